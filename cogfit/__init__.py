@@ -1,0 +1,1 @@
+"""Find out which model of learning or decision-making describes your participants."""

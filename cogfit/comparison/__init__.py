@@ -1,0 +1,1 @@
+"""Evidence, model posteriors and group selection."""

@@ -1,0 +1,1 @@
+"""Trials, parameters, the three-method protocol and the trial loop."""

@@ -1,0 +1,95 @@
+"""Predictions and log-likelihoods for a batch of jobs. A job is one participant under one parameter set."""
+
+from collections.abc import Mapping
+from itertools import pairwise
+
+import numpy as np
+
+from cogfit.core.arrays import Array, offsets_of, ragged_range
+from cogfit.core.loop import Lanes
+from cogfit.core.protocol import Learner
+from cogfit.core.trials import Trials
+
+BLOCK_ROWS = 2**20
+"""Jobs are scored in blocks of about this many trials, which bounds memory."""
+
+
+def log_likelihoods(
+    model: Learner, trials: Trials, participants: Array, params: Mapping[str, Array], seed: int
+) -> Array:
+    """(jobs,): the log-likelihood of each job's scored responses. ``params`` holds (jobs,) arrays."""
+    n_rows = np.diff(trials.offsets[trials.episode_offsets])[participants]
+    block = np.cumsum(n_rows) // BLOCK_ROWS
+    edges = [*np.flatnonzero(np.diff(block, prepend=-1)).tolist(), len(participants)]
+    score = _score_each_lane if model.uses_choices else _score_shared_lanes
+    result = np.empty(len(participants))
+    for start, stop in pairwise(edges):
+        values = {name: array[start:stop] for name, array in params.items()}
+        result[start:stop] = score(model, trials, participants[start:stop], values, seed)
+    return result
+
+
+def predictions(
+    model: Learner, trials: Trials, participants: Array, params: Mapping[str, Array], seed: int
+) -> tuple[Array, Array]:
+    """The stored rows of every job, end to end, and the (options, rows) predictions for them."""
+    rows, slots, table = _predict_distinct_lanes(model, trials, participants, params, seed)
+    return rows, table[:, slots]
+
+
+def _log_density(trials: Trials, rows: Array, table: Array, slots: Array) -> Array:
+    """Log probability of the rows' responses under ``table[:, slots]``; 0 where a row is not scored."""
+    response = trials.response.take(rows)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if trials.options:
+            log_density = np.log(table.take(response * table.shape[1] + slots))
+        else:
+            mean, sd = table[:, slots]
+            log_density = -0.5 * ((response - mean) / sd) ** 2 - np.log(sd * np.sqrt(2 * np.pi))
+    scored = trials.scored.take(rows)
+    return np.asarray(log_density if scored.all() else np.where(scored, log_density, 0.0))
+
+
+def _score_each_lane(
+    model: Learner, trials: Trials, participants: Array, params: Mapping[str, Array], seed: int
+) -> Array:
+    episodes, counts = trials.episodes_of(participants)
+    job = np.repeat(np.arange(len(participants)), counts)
+    lanes = Lanes(model, trials, episodes, {name: values[job] for name, values in params.items()}, seed)
+    total = np.zeros(len(episodes))
+    slots = np.arange(len(episodes))
+    for step in lanes:
+        total[step.lanes] += _log_density(trials, step.trial.rows, step.prediction, slots[: step.trial.lanes])
+    return np.bincount(job[lanes.order], weights=total, minlength=len(participants))
+
+
+def _score_shared_lanes(
+    model: Learner, trials: Trials, participants: Array, params: Mapping[str, Array], seed: int
+) -> Array:
+    rows, slots, table = _predict_distinct_lanes(model, trials, participants, params, seed)
+    n_rows = np.diff(trials.offsets[trials.episode_offsets])[participants]
+    return np.add.reduceat(_log_density(trials, rows, table, slots), offsets_of(n_rows)[:-1])
+
+
+def _predict_distinct_lanes(
+    model: Learner, trials: Trials, participants: Array, params: Mapping[str, Array], seed: int
+) -> tuple[Array, Array, Array]:
+    """The jobs' rows, each row's column in a table of predictions, and that table."""
+    episodes, counts = trials.episodes_of(participants)
+    job = np.repeat(np.arange(len(participants)), counts)
+    if model.uses_choices:
+        distinct = lane = np.arange(len(episodes))
+    else:
+        matrix = np.column_stack([np.zeros(len(participants)), *params.values()])
+        parameter_set = np.unique(matrix, axis=0, return_inverse=True)[1].ravel()
+        key = parameter_set[job] * len(trials.lengths) + trials.first_alike[episodes]
+        _, distinct, lane = np.unique(key, return_index=True, return_inverse=True)
+    values = {name: array[job[distinct]] for name, array in params.items()}
+    lanes = Lanes(model, trials, episodes[distinct], values, seed)
+    first_slot = offsets_of(trials.lengths[episodes[distinct]])
+    sorted_slot = first_slot[lanes.order]
+    table = np.empty((len(trials.options) or 2, first_slot[-1]))
+    for step in lanes:
+        table[:, sorted_slot[step.lanes] + step.trial.step] = step.prediction
+    lengths = trials.lengths[episodes]
+    return ragged_range(trials.offsets[episodes], lengths), ragged_range(first_slot[lane], lengths), table

@@ -1,0 +1,96 @@
+"""The one trial loop. Likelihoods, predictions, latents and simulations all consume its steps."""
+
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from cogfit.core.arrays import Array
+from cogfit.core.protocol import Learner, State, Stimulus, Trial, Values
+from cogfit.core.trials import Trials
+
+# Chunks are sized so that a state and its temporaries stay in the processor's cache.
+STATE_BYTES = 2**20
+MIN_LANES = 32
+MAX_LANES = 2**13
+
+
+class Step(NamedTuple):
+    """One trial of some lanes, between the prediction and the update."""
+
+    lanes: slice
+    p: Values
+    state: State
+    trial: Trial
+    prediction: Array
+
+
+class Lanes:
+    """Episodes paired with parameter values, sorted so that the lanes still running form a prefix.
+
+    Iterating runs the model. ``Step.lanes`` counts in sorted order; ``order`` maps that to the given order.
+    The update reads the trial only after its step was consumed, which lets a simulation fill it in.
+    """
+
+    def __init__(
+        self, model: Learner, trials: Trials, episodes: Array, params: Mapping[str, Array], seed: int
+    ) -> None:
+        self._model, self._trials, self._seed = model, trials, seed
+        discrete = [params[name] for name, param in model.params.items() if param.levels]
+        self.order = np.lexsort([-trials.lengths[episodes], *discrete])
+        episodes = episodes[self.order]
+        self._starts, self._lengths = trials.offsets[episodes], trials.lengths[episodes]
+        self._params = {name: values[self.order] for name, values in params.items()}
+        changes = np.zeros(max(len(episodes) - 1, 0), dtype=bool)
+        for values in discrete:
+            changes |= values[self.order[1:]] != values[self.order[:-1]]
+        self._level_edges = [0, *(np.flatnonzero(changes) + 1).tolist(), len(episodes)]
+
+    def __iter__(self) -> Iterator[Step]:
+        for first, stop in pairwise(self._level_edges):
+            size = self._chunk_size(first, stop)
+            for start in range(first, stop, size):
+                yield from self._run(start, min(start + size, stop))
+
+    def _values(self, lanes: slice) -> Values:
+        return Values(**{name: values[lanes] for name, values in self._params.items()})
+
+    def _start(self, lanes: slice) -> State:
+        return self._model.start(
+            self._values(lanes), Stimulus(self._trials, self._starts[lanes], 0, self._seed)
+        )
+
+    def _chunk_size(self, first: int, stop: int) -> int:
+        if stop - first <= MIN_LANES:
+            return MIN_LANES
+        lane_bytes = sum(array.nbytes for array in self._start(slice(first, first + 1)).values())
+        most = min(max(STATE_BYTES // max(lane_bytes, 1), MIN_LANES), MAX_LANES)
+        n_chunks = -(-(stop - first) // most)
+        return -(-(stop - first) // n_chunks)
+
+    def _run(self, first: int, stop: int) -> Iterator[Step]:
+        model, trials = self._model, self._trials
+        lengths = self._lengths[first:stop]
+        running = np.searchsorted(-lengths, -np.arange(lengths[0] + 1)).tolist()
+        lanes = slice(first, stop)
+        p, state = self._values(lanes), self._start(lanes)
+        for step, (live, live_next) in enumerate(pairwise(running)):
+            if live < lanes.stop - first:
+                lanes = slice(first, first + live)
+                p, state = self._values(lanes), {name: array[..., :live] for name, array in state.items()}
+            rows = self._starts[lanes] + step
+            prediction = model.predict(p, state, Stimulus(trials, rows, step, self._seed))
+            trial = Trial(trials, rows, step, self._seed)
+            yield Step(lanes, p, state, trial, prediction)
+            if live_next and state:
+                state = _taught(model, p, state, trial, trials.feedback.take(rows))
+
+
+def _taught(model: Learner, p: Values, state: State, trial: Trial, feedback: Array) -> State:
+    if feedback.all():
+        return model.update(p, state, trial)
+    if not feedback.any():
+        return state
+    updated = model.update(p, state, trial)
+    return {name: np.where(feedback, updated[name], array) for name, array in state.items()}

@@ -1,0 +1,72 @@
+"""The declaration of a model's parameter."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+
+from cogfit.core.errors import ModelError
+
+
+@dataclass(frozen=True)
+class Param:
+    """A parameter with the range that maximum likelihood searches.
+
+    Parameters
+    ----------
+    low, high
+        The default bounds.
+    default
+        The value used when none is given; the midpoint if omitted.
+    setting
+        A setting stays at its default unless the user frees it with bounds.
+    limits
+        The values that have a meaning at all, which users' bounds and fixed values must respect.
+    levels
+        The only values of a discrete parameter; see `Param.discrete`.
+
+    Examples
+    --------
+    >>> Param(0, 20).value
+    10.0
+    """
+
+    low: float
+    high: float
+    default: float | None = None
+    _: KW_ONLY
+    setting: bool = False
+    limits: tuple[float, float] = (-math.inf, math.inf)
+    levels: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.levels and not -math.inf < self.low < self.high < math.inf:
+            raise ModelError(f"A parameter needs finite bounds, low before high: got {self.low}:{self.high}.")
+
+    @classmethod
+    def discrete(cls, levels: Iterable[float], default: float) -> "Param":
+        """A parameter that takes only these values. It has one value across the lanes of a call."""
+        values = tuple(levels)
+        return cls(min(values), max(values), default, levels=values)
+
+    @classmethod
+    def rate(cls, high: float = 1.0, default: float | None = None) -> "Param":
+        """A probability or proportion."""
+        return cls(0.0, high, default, limits=(0.0, 1.0))
+
+    @property
+    def value(self) -> float:
+        """The default value."""
+        return (self.low + self.high) / 2 if self.default is None else self.default
+
+    def checked(self, name: str, value: float) -> float:
+        """``value`` if the parameter can take it. A level may be typed to three digits."""
+        if self.levels:
+            for level in self.levels:
+                if math.isclose(value, level, rel_tol=5e-3):
+                    return level
+            listed = ", ".join(f"{level:.3g}" for level in self.levels)
+            raise ModelError(f"{name} cannot be {value:g}. It takes the values {listed}.")
+        low, high = self.limits
+        if not (math.isfinite(value) and low <= value <= high):
+            raise ModelError(f"{name} cannot be {value:g}. It takes finite values from {low:g} to {high:g}.")
+        return value

@@ -1,0 +1,76 @@
+"""What the trial loop asks of a model, and what it shows the model of each trial."""
+
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Protocol
+
+import numpy as np
+
+from cogfit.core.arrays import Array
+from cogfit.core.params import Param
+from cogfit.core.trials import NO_CHOICE, Trials
+
+State = dict[str, Array]
+"""Arrays whose last axis is the lane."""
+
+Values = SimpleNamespace
+"""Parameter values by attribute, each of shape (lanes,)."""
+
+
+class Stimulus:
+    """One trial of every lane, before the response. Each of ``Trials.stimuli`` is an attribute."""
+
+    def __init__(self, trials: Trials, rows: Array, step: int, seed: int) -> None:
+        self._trials = trials
+        self.rows = rows
+        self.step = step
+        self.seed = seed
+        self.lanes = len(rows)
+        self.n_options = len(trials.options)
+
+    def __getattr__(self, name: str) -> Array:
+        # Columns are gathered on first use, so a model pays only for those that it reads.
+        value = self._gather(name)
+        setattr(self, name, value)
+        return value
+
+    def _gather(self, name: str) -> Array:
+        if name in self._trials.stimuli:
+            return self._trials.stimuli[name].take(self.rows, axis=-1)
+        if name == "previous":
+            last = self._trials.response[self.rows - 1] if self.step else np.full(self.lanes, NO_CHOICE)
+            return self._one_hot(last)
+        known = ", ".join([*self._trials.stimuli, "previous"])
+        raise AttributeError(
+            f"The trial has no '{name}' here. It shows {known}; update also sees choice, chosen, "
+            f"{', '.join(self._trials.outcomes)}."
+        )
+
+    def _one_hot(self, choice: Array) -> Array:
+        return np.asarray(choice == np.arange(self.n_options)[:, None])
+
+
+class Trial(Stimulus):
+    """The same trial afterwards: also ``choice`` or ``response``, ``chosen`` and ``Trials.outcomes``."""
+
+    def _gather(self, name: str) -> Array:
+        if name in self._trials.outcomes:
+            return self._trials.outcomes[name].take(self.rows, axis=-1)
+        if name in ("choice", "response"):
+            return self._trials.response.take(self.rows)
+        if name == "chosen":
+            return self._one_hot(self.choice)
+        return super()._gather(name)
+
+
+class Learner(Protocol):
+    """Three pure functions of arrays whose last axis is the lane: one episode under one parameter set."""
+
+    params: Mapping[str, Param]
+    uses_choices: bool
+
+    def start(self, p: Values, trial: Stimulus) -> State: ...
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array: ...
+
+    def update(self, p: Values, state: State, trial: Trial) -> State: ...

@@ -1,0 +1,75 @@
+"""Link functions, and response rules that any learner's prediction can pass through."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr
+
+from cogfit.core.arrays import Array
+from cogfit.core.params import Param
+from cogfit.core.protocol import Stimulus, Values
+
+
+def softmax(values: Array) -> Array:
+    """Choice probabilities from (options, lanes) values.
+
+    Examples
+    --------
+    >>> softmax(np.log([[3.0], [1.0]])).round(2).tolist()
+    [[0.75], [0.25]]
+    """
+    weights = np.exp(values - values.max(axis=0))
+    return np.asarray(weights / weights.sum(axis=0))
+
+
+def probit(z: Array) -> Array:
+    """(2, ...): the probabilities of A and B when A is ahead by ``z`` standard deviations."""
+    # The smaller probability is computed directly, since 1 - ndtr(z) would round to zero.
+    smaller = ndtr(-np.abs(z), dtype=np.float64)
+    larger = 1 - smaller
+    return np.stack([np.where(z > 0, larger, smaller), np.where(z > 0, smaller, larger)])
+
+
+def uniform(trial: Stimulus) -> Array:
+    """(options, lanes): equal probabilities for the options on offer."""
+    available = getattr(trial, "available", np.ones((trial.n_options, trial.lanes)))
+    return np.asarray(available / available.sum(axis=0))
+
+
+@dataclass(frozen=True)
+class ResponseRule:
+    """A change to a learner's choice probabilities, with parameters of its own and no state."""
+
+    summary: str
+    params: Mapping[str, Param]
+    apply: Callable[[Values, Array, Stimulus], Array]
+    uses_choices: bool = False
+
+
+def _lapse(p: Values, probabilities: Array, trial: Stimulus) -> Array:
+    return np.asarray((1 - p.lapse) * probabilities + p.lapse * uniform(trial))
+
+
+def _tilted(probabilities: Array, log_odds: Array) -> Array:
+    weights = probabilities * np.exp(log_odds)
+    return np.asarray(weights / weights.sum(axis=0))
+
+
+def _sticky(p: Values, probabilities: Array, trial: Stimulus) -> Array:
+    return _tilted(probabilities, p.stickiness * trial.previous)
+
+
+def _bias(p: Values, probabilities: Array, trial: Stimulus) -> Array:
+    return _tilted(probabilities, p.bias * (np.arange(trial.n_options) == 0)[:, None])
+
+
+_LOG_ODDS = Param(-5, 5, limits=(-100, 100))
+
+RULES = {
+    "lapse": ResponseRule("guesses on a share of trials", {"lapse": Param.rate(default=0.05)}, _lapse),
+    "sticky": ResponseRule(
+        "adds to the log odds of the previous choice", {"stickiness": _LOG_ODDS}, _sticky, uses_choices=True
+    ),
+    "bias": ResponseRule("adds to the log odds of option A", {"bias": _LOG_ODDS}, _bias),
+}

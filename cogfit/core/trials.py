@@ -1,0 +1,175 @@
+"""A study as flat columns with episode offsets.
+
+Rows are stored by participant, then episode, then trial. The row axis of every column is last.
+
+==========  ==========================================  ===================================================
+Paradigm    ``stimuli``                                 ``outcomes``
+==========  ==========================================  ===================================================
+paired      ``cues`` (cues, rows): A minus B, scaled;   ``outcome``: index of the winner, -1 if unknown
+            ``raw_cues``: the same in the file's units
+bandit      ``available`` (arms, rows), boolean         ``reward``; ``seen_payoffs`` (arms, rows), NaN
+                                                        for an arm whose payoff was not shown
+category    ``features`` (features, rows)               ``outcome``: index of the category, -1 if unknown
+regression  ``features`` (features, rows)               ``outcome``: the target, NaN if unknown
+==========  ==========================================  ===================================================
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from cogfit.core.arrays import Array, offsets_of, ragged_range
+
+PARADIGMS = ("paired", "bandit", "category", "regression")
+TOLD = ("ranking", "direction", "both", "nothing")
+NO_CHOICE = -1
+
+
+@dataclass(frozen=True)
+class CueFacts:
+    """What is known about the cues or features beyond their values, in the file's column order."""
+
+    names: tuple[str, ...] = ()
+    scale: tuple[float, ...] = ()
+    """``cues`` is ``raw_cues`` times this."""
+    told: str | None = None
+    """One of ``TOLD`` if the user said so; otherwise it is inferred when a model needs it."""
+    validities: tuple[float, ...] | None = None
+    weights: tuple[float, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the input was read, for the terminal and ``run.json``."""
+
+    roles: Mapping[str, str] = field(default_factory=dict)
+    """Each role, with the columns and coding that filled it."""
+    left_out: Mapping[str, int] = field(default_factory=dict)
+    """The number of rows left out for each reason."""
+    notes: tuple[str, ...] = ()
+    assumptions: tuple[str, ...] = ()
+    """Guesses on which the result depends; the verdict repeats them."""
+    spec: Mapping[str, Any] = field(default_factory=dict)
+    """Keywords of ``read_trials`` that repeat this reading."""
+    sha256: Mapping[str, str] = field(default_factory=dict)
+    """The digest of each input file."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Design:
+    """What participants were shown, without what they chose."""
+
+    paradigm: str
+    options: tuple[str, ...]
+    """Labels of the options, A first. Empty for continuous responses."""
+    offsets: Array
+    """(episodes + 1,): the first row of each episode, then the number of rows."""
+    stimuli: Mapping[str, Array]
+    outcomes: Mapping[str, Array]
+    feedback: Array
+    """(rows,): whether the trial teaches."""
+    cues: CueFacts = CueFacts()
+
+    @property
+    def n_rows(self) -> int:
+        return int(self.offsets[-1])
+
+    @cached_property
+    def lengths(self) -> Array:
+        """(episodes,): the number of trials in each."""
+        return np.diff(self.offsets)
+
+    @cached_property
+    def first_alike(self) -> Array:
+        """(episodes,): the first episode that has the same stimuli, outcomes and feedback."""
+        columns = np.vstack([*self.stimuli.values(), *self.outcomes.values(), self.feedback])
+        # Adding zero turns -0.0 into 0.0, whose bytes differ.
+        rows = np.ascontiguousarray(columns.T) + 0.0
+        seen: dict[bytes, int] = {}
+        spans = enumerate(pairwise(self.offsets.tolist()))
+        return np.array([seen.setdefault(rows[start:stop].tobytes(), i) for i, (start, stop) in spans])
+
+    def design(self, episodes: Array | None = None) -> "Design":
+        """These episodes (all by default) without any response."""
+        if episodes is None:
+            episodes = np.arange(len(self.lengths))
+        rows = ragged_range(self.offsets[episodes], self.lengths[episodes])
+        return Design(
+            paradigm=self.paradigm,
+            options=self.options,
+            offsets=offsets_of(self.lengths[episodes]),
+            stimuli={name: column[..., rows] for name, column in self.stimuli.items()},
+            outcomes={name: column[..., rows] for name, column in self.outcomes.items()},
+            feedback=self.feedback[rows],
+            cues=self.cues,
+        )
+
+    def rescaled(self, scale: tuple[float, ...]) -> Self:
+        """The same trials with another study's cue scale."""
+        if scale == self.cues.scale:
+            return self
+        cues = self.stimuli["raw_cues"] * np.array(scale)[:, None]
+        return replace(self, stimuli={**self.stimuli, "cues": cues}, cues=replace(self.cues, scale=scale))
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Trials(Design):
+    """A study that has been read: the design, the responses and where each row came from."""
+
+    participants: tuple[str, ...]
+    owner: Array
+    """(episodes,): each episode's index in ``participants``, never decreasing."""
+    response: Array
+    """(rows,): the chosen option's index or ``NO_CHOICE``; a number or NaN if continuous."""
+    scored: Array
+    """(rows,): whether the response counts towards the likelihood. A forced choice does not."""
+    input_order: Array
+    """(rows,): ``column[..., input_order]`` puts a stored column in the order of the user's rows."""
+    source: pd.DataFrame
+    """``file``, ``row``, ``episode`` and ``trial`` of the kept rows, in the user's order, under ``index``."""
+    groups: tuple[str, ...] | None = None
+    """Each participant's group."""
+    hidden: Mapping[str, Array] = field(default_factory=dict)
+    """What only a simulation may use: a bandit's ``payoffs`` (arms, rows) and ``full_feedback`` (rows,)."""
+    reading: Reading = Reading()
+
+    @property
+    def index(self) -> pd.Index:
+        """The labels of the kept rows in the input, one for each row of a prediction."""
+        return self.source.index
+
+    @cached_property
+    def episode_offsets(self) -> Array:
+        """(participants + 1,): each participant's first episode, then the number of episodes."""
+        return np.searchsorted(self.owner, np.arange(len(self.participants) + 1))
+
+    @cached_property
+    def row_owner(self) -> Array:
+        """(rows,): each stored row's index in ``participants``."""
+        return np.repeat(self.owner, self.lengths)
+
+    @cached_property
+    def n_scored(self) -> Array:
+        """(participants,): the number of scored trials."""
+        return np.bincount(self.row_owner[self.scored], minlength=len(self.participants))
+
+    @property
+    def participant_index(self) -> pd.Index:
+        return pd.Index(self.participants, name="participant")
+
+    def episodes_of(self, participants: Array) -> tuple[Array, Array]:
+        """The episodes of these participants end to end, and how many each has."""
+        first = self.episode_offsets[participants]
+        counts = self.episode_offsets[participants + 1] - first
+        return ragged_range(first, counts), counts
+
+    def __repr__(self) -> str:
+        return (
+            f"Trials({self.paradigm}: {len(self.participants)} participants, {len(self.lengths)} episodes, "
+            f"{self.n_rows} trials, {int(self.scored.sum())} scored)"
+        )

@@ -1,0 +1,1 @@
+"""The public model class, the model families and their names."""

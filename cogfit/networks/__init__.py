@@ -1,0 +1,1 @@
+"""The recurrent cell, the ladder format and the ladder cache."""

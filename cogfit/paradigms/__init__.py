@@ -1,0 +1,1 @@
+"""What each kind of experiment holds, and generators of its tasks."""

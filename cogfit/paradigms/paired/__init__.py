@@ -1,0 +1,1 @@
+"""Paired comparison: which of two options has the higher criterion?"""

@@ -1,0 +1,1 @@
+"""Analyses built on fitted or simulated models."""

@@ -1,0 +1,1 @@
+"""Meta-training: the only package that imports torch."""
