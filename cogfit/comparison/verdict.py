@@ -1,0 +1,76 @@
+"""One plain sentence on what the evidence supports."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from cogfit.comparison.bms import GroupBMS
+from cogfit.comparison.display import shown_probability
+from cogfit.comparison.evidence import DECISIVE, TIE, posterior, relative
+from cogfit.comparison.exceedance import weakest_pair
+
+CONCLUSIVE = 0.95
+"""The exceedance probability from which the verdict names a model."""
+
+
+def listed(names: Iterable[object]) -> str:
+    """``a, b and c``."""
+    *others, last = map(str, names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def verdict(log_evidence: pd.DataFrame, bms: GroupBMS, assumptions: Sequence[str] = ()) -> str:
+    """The conclusion, followed by the guesses about the file on which it rests."""
+    finding = _for_one(log_evidence) if len(log_evidence) == 1 else _for_group(log_evidence, bms)
+    if not assumptions:
+        return f"{finding}."
+    return f"{finding} (assumed: {'; '.join(text.rstrip('.') for text in assumptions)})."
+
+
+def _for_one(log_evidence: pd.DataFrame) -> str:
+    values = log_evidence.to_numpy()
+    best = log_evidence.columns[relative(values)[0] >= -TIE]
+    if len(best) > 1:
+        return f"Inconclusive: {listed(best)} tie for the one participant"
+    probability = posterior(values).max()
+    figure = f"posterior probability {shown_probability(probability)}"
+    if probability > DECISIVE:
+        return f"Of the models compared, {best[0]} describes the one participant best ({figure})"
+    return f"Inconclusive: {best[0]} leads for the one participant, but not decisively ({figure})"
+
+
+def _for_group(log_evidence: pd.DataFrame, bms: GroupBMS) -> str:
+    if not bms.converged:
+        return "Inconclusive: the group analysis did not converge"
+    models, values = log_evidence.columns, log_evidence.to_numpy()
+    # Counts rank the models as pxp does, and still differ where an omnibus risk of 1 levels it.
+    alpha = bms.alpha.to_numpy()
+    leader = int(alpha.argmax())
+    name = models[leader]
+    if np.count_nonzero(alpha) == 1:
+        return f"Only {name} can produce the data: every other model has log evidence -inf for everybody"
+    twins = np.isclose(values, values[:, [leader]], rtol=0, atol=TIE).all(axis=0)
+    if twins.sum() > 1:
+        return f"Inconclusive: {listed(models[twins])} tie for every participant"
+    pxp = bms.pxp.iloc[leader]
+    figure = f"protected exceedance probability {shown_probability(pxp)}"
+    level = alpha >= alpha[leader] - TIE
+    if level.sum() > 1:
+        return f"Inconclusive: {listed(models[level])} tie as the most common model ({figure} each)"
+    if pxp < CONCLUSIVE:
+        return (
+            f"Inconclusive: {name} leads, but the evidence does not show that it is the most common model "
+            f"({figure}, below {CONCLUSIVE})"
+        )
+    frequency = bms.frequency.to_numpy()
+    pair, still_leads = weakest_pair(np.exp(relative(values)), frequency, bms.prior)
+    if still_leads < CONCLUSIVE:
+        return (
+            f"Inconclusive: {name} leads ({figure}), but that figure overstates the case, because the data "
+            f"separate {listed(models[pair])} too weakly"
+        )
+    return (
+        f"The evidence supports {name} as the most common of the models compared "
+        f"(estimated frequency {frequency[leader]:.2f}, {figure})"
+    )
