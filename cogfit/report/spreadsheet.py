@@ -1,0 +1,50 @@
+"""CSV files in which a user's text stays text when a spreadsheet opens them."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+from pyarrow import csv
+
+# Text that already starts with apostrophes gets one more, which keeps the guard reversible.
+FORMULA = re.compile(r"'*(\s*[=+\-@]|[\t\r])")
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+SEPARATOR = re.compile(r'[",;\t\r\n]')
+
+
+def guarded(text: str) -> str:
+    """``text``, behind an apostrophe if a spreadsheet would run it as a formula.
+
+    Examples
+    --------
+    >>> [guarded(text) for text in ("=1+1", "-3", "007")]
+    ["'=1+1", '-3', '007']
+    """
+    return f"'{text}" if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+
+
+def unguarded(text: str) -> str:
+    """The inverse of `guarded`."""
+    return text[1:] if text.startswith("'") and guarded(text[1:]) == text else text
+
+
+def write_csv(path: Path, parts: Iterable[pd.DataFrame]) -> None:
+    """Write tables with the same columns end to end, as UTF-8. Numbers keep every digit."""
+    with path.open("wb") as file:
+        for position, part in enumerate(parts):
+            if position == 0:
+                file.write(f"{','.join(part.columns)}\n".encode())
+            columns, quote = {}, False
+            for name, column in part.items():
+                if pd.api.types.is_numeric_dtype(column):
+                    columns[name] = pa.array(column)
+                else:
+                    codes, distinct = pd.factorize(column)
+                    texts = [guarded(str(value)) for value in distinct]
+                    quote = quote or any(map(SEPARATOR.search, texts))
+                    columns[name] = pa.array(texts, pa.string()).take(pa.array(codes, mask=codes < 0))
+            # Arrow writes predictions far faster than pandas, but quotes either all text or none.
+            options = csv.WriteOptions(include_header=False, quoting_style="needed" if quote else "none")
+            csv.write_csv(pa.table(columns), file, options)
