@@ -1,0 +1,96 @@
+"""The flags that say how to read a file, declared once for every command."""
+
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from typing import Annotated, Any
+
+import typer
+
+from cogfit.core.errors import DataError
+
+# Each panel of --help maps its keys to a placeholder and an explanation.
+FLAGS = {
+    "Reading any file": {
+        "spec": ("FILE", "A TOML file with these flags as keys, as cogfit describe prints it."),
+        "paradigm": ("NAME", "paired, bandit, category or regression."),
+        "participant": ("COLUMNS", "Who responded; none makes each file one participant."),
+        "episode": ("COLUMNS", "Where learning restarts; none if it never does."),
+        "trial": ("COLUMNS", "The order of trials; none keeps the file's order."),
+        "choice": ("COLUMN", "The chosen option."),
+        "options": ("A,B", "The options' labels, in order."),
+        "group": ("COLUMN", "Each participant's group."),
+        "missing": ("CODE", "A code for a missed response, or COLUMN=CODE for any column. Repeatable."),
+        "derive": ("'NAME = EXPR'", "Compute a column. Repeatable."),
+        "where": ("EXPR", "Keep only these rows, for learning too. Repeatable."),
+        "forced": ("EXPR", "Rows that teach but are not scored."),
+        "feedback": ("EXPR", "Rows on which the outcome was shown."),
+        "sheet": ("NAME", "The sheet of a workbook."),
+        "decimal": ("MARK", "point or comma, where 1,234 could be read either way."),
+    },
+    "Reading paired comparisons": {
+        "cues": ("COLUMNS", "Cue differences, A minus B."),
+        "cues_a": ("COLUMNS", "Option A's cues, or one column of bit strings."),
+        "cues_b": ("COLUMNS", "Option B's cues, in the same order."),
+        "outcome": ("COLUMN", "The winning option; also the true category or value."),
+        "correct": ("COLUMN", "Whether the choice was right: 0/1, or a signed payoff."),
+        "validities": (".9,.8", "The validities that participants were told."),
+        "weights": ("3,2", "The weights that participants were told."),
+        "told": ("WHAT", "ranking, direction, both or nothing."),
+        "scale": ("HOW", "common (the default), each or none."),
+    },
+    "Reading bandits": {
+        "reward": ("COLUMN", "The reward of the chosen arm."),
+        "payoffs": ("COLUMNS", "One column an arm, in the options' order."),
+        "full_feedback": ("EXPR", "Rows on which every arm's payoff was shown."),
+    },
+    "Reading category learning and regression": {
+        "features": ("COLUMNS", "The features of the stimulus."),
+        "response": ("COLUMN", "A continuous response."),
+    },
+}
+_REPEATABLE = ("missing", "derive", "where")
+
+
+def _parameters() -> list[inspect.Parameter]:
+    return [
+        inspect.Parameter(
+            key,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            # Every flag is gathered as a list, or a second use would silently replace the first.
+            annotation=Annotated[
+                list[str] | None,
+                typer.Option(
+                    _flag(key), metavar=metavar, help=text, rich_help_panel=panel, show_default=False
+                ),
+            ],
+        )
+        for panel, flags in FLAGS.items()
+        for key, (metavar, text) in flags.items()
+    ]
+
+
+def _flag(key: str) -> str:
+    return "--" + key.replace("_", "-")
+
+
+def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the reading flags, which reach it as ``reading``: the keywords of `read_trials`."""
+    signature = inspect.signature(command, eval_str=True)
+    own = [parameter for name, parameter in signature.parameters.items() if name != "reading"]
+    added = _parameters()
+
+    @wraps(command)
+    def with_reading(**arguments: Any) -> None:
+        reading = {}
+        for key in (parameter.name for parameter in added):
+            if values := arguments.pop(key, None):
+                if len(values) > 1 and key not in _REPEATABLE:
+                    raise DataError(f"{_flag(key)} is given twice. Give it once, with commas in a list.")
+                reading[key] = values if key in _REPEATABLE else values[0]
+        command(**arguments, reading=reading)
+
+    with_reading.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]
+    with_reading.__annotations__ = {parameter.name: parameter.annotation for parameter in [*own, *added]}
+    return with_reading

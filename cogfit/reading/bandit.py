@@ -1,0 +1,163 @@
+"""Bandits: the arms, the reward, and the payoffs that were or were not seen."""
+
+import numpy as np
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import DataError
+from cogfit.core.trials import NO_CHOICE
+from cogfit.reading import options as labelling
+from cogfit.reading.column import Column, as_integer
+from cogfit.reading.content import Content
+from cogfit.reading.options import SIDES, Options
+from cogfit.reading.ordering import People
+from cogfit.reading.roles import Roles, in_expression
+from cogfit.reading.wording import counted, listed, quoted
+
+RARE_SHARE = 0.2
+"""A label chosen less often than this share of the others' mean may be a slip or a code, not an arm."""
+TOTAL_RISES = 10
+"""A reward that rises this often, and never falls, is a running total."""
+
+
+def read_bandit(roles: Roles, people: People) -> Content:
+    choice = roles.with_bare_codes(roles.required("choice"))
+    reward_column, payoff_columns = _reward_columns(roles)
+    options = labelling.stated_options(roles) or _arms(choice, reward_column, payoff_columns)
+    response = options.indices(choice)
+    labelling.record_choice(roles, choice, options, response, f"arms {', '.join(options.labels)}")
+    if sorted(options.keys) in SIDES:
+        roles.assumptions.append(
+            "The arms are taken to be the sides, left and right. If people learned about stimuli that change "
+            "sides, --derive the chosen stimulus."
+        )
+    answered = response != NO_CHOICE
+    feedback = roles.condition("feedback", default=True) & answered
+    full = roles.condition("full_feedback", default=False)
+    chosen = response == np.arange(len(options.keys))[:, None]
+    shown = (chosen | full) & feedback
+    hidden = {}
+    if payoff_columns:
+        payoffs = _payoffs(roles, payoff_columns, shown)
+        if np.isfinite(payoffs[:, feedback]).all():
+            hidden = {"payoffs": payoffs, "full_feedback": full}
+        reward = payoffs[response, np.arange(len(response))]
+        if reward_column and (differs := feedback & (reward_column.numbers(feedback) != reward)).any():
+            problem = "unlike the chosen arm's payoff. Say which to use with --reward or --payoffs."
+            raise reward_column.error(differs, problem)
+    else:
+        assert reward_column
+        if full.any():
+            raise DataError(
+                "--full-feedback needs the payoff of every arm. Name their columns with --payoffs."
+            )
+        if "reward" not in roles.given:
+            _check_is_reward(roles, reward_column, options, people)
+        payoffs = reward = _seen(roles, reward_column, feedback)
+        roles.record("reward", [reward_column], "{}")
+    return Content(
+        options=options.labels,
+        response=response,
+        answered=answered,
+        feedback=feedback,
+        stimuli={"available": np.ones(chosen.shape, dtype=bool)},
+        outcomes={
+            "reward": np.where(feedback, reward, np.nan),
+            "seen_payoffs": np.where(shown, payoffs, np.nan),
+        },
+        hidden=hidden,
+    )
+
+
+def _reward_columns(roles: Roles) -> tuple[Column | None, list[Column]]:
+    named = [role for role in ("reward", "payoffs") if roles.given.get(role)]
+    if len(named) == 2:
+        raise DataError("Give --reward or --payoffs, not both.")
+    payoffs = [] if named == ["reward"] else [roles.table[name] for name in roles.family("payoffs")]
+    reward = None if named == ["payoffs"] else roles.column("reward")
+    if not reward and not payoffs:
+        raise roles.absent(
+            "reward",
+            ", --payoffs or --derive. If this is not a bandit, name its cues with --cues, or with --cues-a "
+            "and --cues-b, or its --features",
+        )
+    return reward, payoffs
+
+
+def _arms(choice: Column, reward: Column | None, payoffs: list[Column]) -> Options:
+    keys = labelling.in_order(labelling.labels_in(choice))
+    numbered = [str(i + 1) for i in range(len(payoffs))]
+    if set(keys) <= set(numbered) and (keys != ["1"] or len(payoffs) > 2):
+        keys = numbered
+    if len(keys) < 2:
+        raise choice.error(~choice.missing, "and no other arm is ever chosen. Name the arms with --options.")
+    if len(keys) > 2 and not labelling.is_counted(keys) and len(keys) != len(payoffs):
+        _check_for_stray_label(choice, keys, reward)
+    options = labelling.spelled(keys, choice)
+    if len(payoffs) == len(keys):
+        named = labelling.named_in(keys, [column.name for column in payoffs])
+        from_zero = len(keys) > 2 and keys == [str(i) for i in range(len(keys))]
+        plain = labelling.is_counted(keys) or keys in SIDES or from_zero
+        if named != keys and (named or not plain):
+            raise labelling.unknown_order(choice, options, "which arm each column of --payoffs belongs to")
+    return options
+
+
+def _check_for_stray_label(choice: Column, keys: list[str], reward: Column | None) -> None:
+    """A code for missed trials, taken for one more arm, would change every model's likelihood."""
+    indices, all_keys = choice.keyed
+    counts = dict(zip(all_keys, np.bincount(indices), strict=True))
+    paid = np.nan_to_num(reward.parsed[0]) != 0 if reward else np.ones(len(indices), dtype=bool)
+    times_paid = dict(zip(all_keys, np.bincount(indices, weights=paid), strict=True))
+    suspects = sorted(keys, key=lambda key: counts[key])
+    if all(as_integer(key) is not None for key in keys):
+        suspects = [key for key in suspects if key in (keys[0], keys[-1])]
+        if int(keys[0]) < 0 or int(keys[-1]) - int(keys[0]) >= len(keys):
+            stray = keys[0] if int(keys[0]) < 0 else keys[-1]
+            raise labelling.stray_label(choice, stray, [key for key in keys if key != stray])
+    for suspect in suspects:
+        others = [key for key in keys if key != suspect]
+        rare = counts[suspect] < RARE_SHARE * np.mean([counts[key] for key in others])
+        if rare or not times_paid[suspect] or others in SIDES:
+            raise labelling.stray_label(choice, suspect, others)
+
+
+def _seen(roles: Roles, column: Column, shown: Array) -> Array:
+    values = roles.numbers(column, shown)
+    if (absent := shown & np.isnan(values)).any():
+        name = in_expression(column.name)
+        raise column.error(
+            absent,
+            f'on a trial with a choice and feedback. If nothing was shown, add --feedback "not missing({name})"'
+            f'; if it means zero, add --derive "{name} = where(missing({name}), 0, {name})".',
+        )
+    return values
+
+
+def _payoffs(roles: Roles, columns: list[Column], shown: Array) -> Array:
+    if len(columns) != len(shown):
+        raise DataError(
+            f"There are {counted(len(columns), 'payoff column')} ({listed(c.name for c in columns)}) for "
+            f"{len(shown)} arms. --payoffs takes one for each, in the order of --options."
+        )
+    roles.record("payoffs", columns, "{} (the chosen arm's is the reward)")
+    return np.stack([_seen(roles, column, rows) for column, rows in zip(columns, shown, strict=True)])
+
+
+def _check_is_reward(roles: Roles, column: Column, options: Options, people: People) -> None:
+    """Refuse a column that has a reward's name but holds the winning option or a running total."""
+    confirm = f"If it is the reward, say so with --reward {quoted(column.name)}."
+    if len(column.cells.unique()) <= len(options.keys) + 5 and set(column.labels) == set(options.keys):
+        cues = "name the cues with --cues, or with --cues-a and --cues-b, or the --features"
+        if sorted(options.keys) not in (["0", "1"], ["-1", "1"]):
+            problem = (
+                f"and only ever the options' labels, like a winner. {confirm} If it is the winner, {cues}."
+            )
+            raise column.error(~column.missing, problem)
+        if "paradigm" not in roles.settings:
+            roles.assumptions.append(
+                f"{quoted(column.name)} is taken to be a bandit's reward. If it is the right option, {cues}."
+            )
+    rows = np.argsort(people.of_row, kind="stable")
+    steps = np.diff(column.parsed[0][rows])[np.diff(people.of_row[rows]) == 0]
+    if (steps > 0).sum() >= TOTAL_RISES * len(people.names) and not (steps < 0).any():
+        raise column.error(~column.missing, f"and never falls afterwards, like a running total. {confirm}")

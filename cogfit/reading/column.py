@@ -1,0 +1,158 @@
+"""One column, read as typed text, as labels or as numbers."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import DataError
+from cogfit.reading.numerals import parse_numerals
+from cogfit.reading.sheets import TEXT, as_text
+from cogfit.reading.wording import quoted
+
+MISSING = frozenset(
+    ["", ".", "[]", "na", "n/a", "<na>", "#n/a", "#null!", "nan", "null", "none", "undefined"]
+    + [f"no{gap}response" for gap in ("", " ", "_", "-")]
+)
+TRUTHS = {"1": 1.0, "0": 0.0, "yes": 1.0, "no": 0.0}
+_WHOLE = re.compile(r"([-+]?\d{1,30})(?:[.,]0*)?(?:e\+?0+)?")
+_TRIAL_CAST = 256
+
+
+def label_key(text: str) -> str:
+    """One spelling for all the ways to type a label.
+
+    Examples
+    --------
+    >>> [label_key(text) for text in ("Left", "1.0", "+1", "TRUE")]
+    ['left', '1', '1', '1']
+    """
+    text = text.strip().casefold().replace("\N{MINUS SIGN}", "-")
+    whole = _WHOLE.fullmatch(text)
+    return str(int(whole[1])) if whole else {"true": "1", "false": "0"}.get(text, text)
+
+
+def as_integer(key: str) -> int | None:
+    return int(key) if re.fullmatch(r"-?\d{1,18}", key) else None
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    cells: Any
+    """An Arrow array of text or numbers."""
+    place: Callable[[int], str]
+    """Says where a row is in the user's files."""
+    codes: frozenset[str] = frozenset()
+    """The user's codes for a missing value, as label keys."""
+    decimal: str | None = None
+    commas_likely: bool = False
+
+    @cached_property
+    def _dictionary(self) -> tuple[Array, Any]:
+        encoded = self.cells.dictionary_encode(null_encoding="encode")
+        texts = pc.utf8_trim_whitespace(as_text(encoded.dictionary).fill_null(""))
+        return encoded.indices.to_numpy(), texts
+
+    @cached_property
+    def typed(self) -> tuple[Array, list[str]]:
+        """Each row's index in the distinct texts, and those texts in order of first appearance."""
+        indices, texts = self._dictionary
+        distinct = texts.dictionary_encode()
+        return distinct.indices.to_numpy().astype(np.intp)[indices], distinct.dictionary.to_pylist()
+
+    @cached_property
+    def keyed(self) -> tuple[Array, list[str]]:
+        """The same for label keys, under which ``1.0`` is ``1`` and ``Left`` is ``left``."""
+        indices, texts = self.typed
+        merged, keys = pd.factorize(np.array([label_key(text) for text in texts], dtype=object))
+        return merged[indices], list(keys)
+
+    @property
+    def labels(self) -> list[str]:
+        """The keys that do not stand for a missing value."""
+        return [key for key in self.keyed[1] if not self.is_missing(key)]
+
+    def is_missing(self, key: str) -> bool:
+        return key in MISSING or key in self.codes
+
+    def mapped(self, function: Callable[[str], Any]) -> Array:
+        """(rows,): a function of each row's key."""
+        indices, keys = self.keyed
+        return np.asarray(np.array([function(key) for key in keys])[indices])
+
+    def text(self, row: int) -> str:
+        return str(as_text(self.cells[row : row + 1])[0].as_py() or "").strip()
+
+    def error(self, rows: Array, problem: str) -> DataError:
+        """A refusal that names the first of the marked rows, and what it holds."""
+        row = int(np.argmax(rows))
+        found = f"holds {quoted(text)}" if (text := self.text(row)) else "is empty"
+        return DataError(f"{self.place(row)}: column {quoted(self.name)} {found}, {problem}")
+
+    @cached_property
+    def parsed(self) -> tuple[Array, Array]:
+        """Each row's number or NaN, and whether it holds text that is neither a number nor missing."""
+        values = self._plain_numbers()
+        is_text = np.zeros(len(self.cells), dtype=bool)
+        if values is None:
+            indices, texts = self._dictionary
+            lowered = pc.utf8_lower(texts)
+            absent = pc.is_in(lowered, pa.array(sorted(MISSING | self.codes), TEXT))
+            numbers, doubtful = parse_numerals(lowered, self.decimal, self.commas_likely)
+            if doubtful.any():
+                raise self.error(
+                    doubtful[indices],
+                    "in which the mark may set off decimals or thousands. Say which mark sets off decimals, "
+                    "with --decimal point or --decimal comma.",
+                )
+            values = numbers[indices]
+            is_text = (np.isnan(numbers) & ~absent.to_numpy(zero_copy_only=False))[indices]
+        if self.codes:
+            codes = parse_numerals(pa.array(sorted(self.codes), TEXT), "point", False)[0]
+            values = np.where(np.isin(values, codes), np.nan, values)
+        return values, is_text
+
+    def _plain_numbers(self) -> Array | None:
+        if self.cells.type == TEXT and (self.decimal == "comma" or self.commas_likely):
+            return None
+        try:
+            # A failing cast is slow, so the first rows go ahead.
+            self.cells[:_TRIAL_CAST].cast(pa.float64(), safe=False)
+            return np.asarray(self.cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+        except pa.ArrowInvalid:
+            return None
+
+    @property
+    def missing(self) -> Array:
+        values, is_text = self.parsed
+        return np.asarray(np.isnan(values) & ~is_text)
+
+    def numbers(self, needed: Array | bool = True) -> Array:
+        """(rows,): NaN where missing. Text is refused on the rows that are needed."""
+        values, is_text = self.parsed
+        if (is_text & needed).any():
+            raise self.error(
+                is_text & needed,
+                "which is not a number. Name it with --missing if it marks a missing value, drop such rows "
+                "with --where, or turn labels into numbers with --derive.",
+            )
+        return values
+
+    def truths(self) -> Array:
+        """(rows,): 1, 0 or NaN."""
+        values = self.mapped(lambda key: np.nan if self.is_missing(key) else TRUTHS.get(key, -1.0))
+        if (values < 0).any():
+            raise self.error(
+                values < 0,
+                "where true or false (1 or 0) is needed. Write the condition as a comparison, such as "
+                "\"phase == 'test'\", in --where, --forced, --feedback or --full-feedback.",
+            )
+        return values

@@ -1,0 +1,80 @@
+"""What each paradigm takes from the rows, and the matrices of cues or features that three of them need."""
+
+import re
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from cogfit.core.arrays import Array
+from cogfit.core.trials import CueFacts
+from cogfit.paradigms.columns import PREFIXES
+from cogfit.reading.column import Column
+from cogfit.reading.roles import Roles, in_expression
+from cogfit.reading.wording import listed
+
+MAX_BITS = 64
+
+
+@dataclass(frozen=True)
+class Content:
+    """The fields of `Trials` that depend on the paradigm, with rows in the user's order."""
+
+    options: tuple[str, ...]
+    response: Array
+    answered: Array
+    feedback: Array
+    stimuli: dict[str, Array]
+    outcomes: dict[str, Array]
+    cues: CueFacts = field(default_factory=CueFacts)
+    hidden: dict[str, Array] = field(default_factory=dict)
+
+
+def _is_bits(column: Column) -> bool:
+    texts = [text for text in column.typed[1] if not column.is_missing(text.casefold())]
+    longest = max(map(len, texts), default=0)
+    return 1 < longest <= MAX_BITS and all(re.fullmatch("[01]+", text) for text in texts)
+
+
+def matrices(roles: Roles, sets: list[list[Column]], split: bool) -> tuple[list[Array], tuple[str, ...]]:
+    """A (cues, rows) matrix for each set of columns, and the cues' names. Bit strings may be split."""
+    if split and all(len(columns) == 1 and _is_bits(columns[0]) for columns in sets):
+        return _split_bits(roles, [columns[0] for columns in sets])
+    stacked = [np.stack([_complete(column, roles.numbers(column)) for column in columns]) for columns in sets]
+    return stacked, tuple(_cue_name(column.name) for column in sets[0])
+
+
+def _cue_name(name: str) -> str:
+    prefix = next((prefix for prefix in PREFIXES.values() if name.casefold().startswith(prefix)), "")
+    return name if name[len(prefix) :].isdecimal() else name[len(prefix) :] or name
+
+
+def _complete(column: Column, values: Array) -> Array:
+    if np.isnan(values).any():
+        raise column.error(
+            np.isnan(values),
+            "but every trial needs all its cues or features. If such rows are not trials, drop them with "
+            f'--where "not missing({in_expression(column.name)})".',
+        )
+    return values
+
+
+def _split_bits(roles: Roles, columns: list[Column]) -> tuple[list[Array], tuple[str, ...]]:
+    for column in columns:
+        _complete(column, column.parsed[0])
+    texts = [text for column in columns for text in column.typed[1]]
+    width = max(map(len, texts))
+    # Spreadsheets and pandas read 0011 as 11. Where some zeros are still there, a digit was lost otherwise.
+    zeros_kept = any(len(text) > 1 and text.startswith("0") for text in texts)
+    stacked = []
+    for column in columns:
+        indices, own = column.typed
+        short = np.array([len(text) < width for text in own])
+        if short.any() and zeros_kept:
+            raise column.error(short[indices], f"but the other bit strings have {width} digits.")
+        stacked.append(np.array([list(map(float, text.zfill(width))) for text in own]).T[:, indices])
+    if min(map(len, texts)) < width:
+        roles.assumptions.append(
+            f"The values of {listed(column.name for column in columns)} are taken to be strings of {width} "
+            "bits that lost their leading zeros."
+        )
+    return stacked, tuple(f"cue{i + 1}" for i in range(width))

@@ -1,0 +1,161 @@
+"""Workbooks, JSON, SPSS, Parquet and data frames as sheets."""
+
+import io
+import json
+import re
+import zipfile
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from cogfit.core.errors import DataError, suggestion
+from cogfit.reading import sheets
+from cogfit.reading.delimited import decoded
+from cogfit.reading.sheets import TEXT, Sheet, cell_text
+from cogfit.reading.wording import listed, printable, quoted
+
+MAX_UNPACKED_BYTES = 2 * 10**9
+_NOT_SPACE = re.compile(r"\S")
+
+Record = dict[str, Any]
+
+
+def read_frame(frame: pd.DataFrame, name: str = "the data frame") -> Sheet:
+    """The frame's columns, and those levels of its index that have names of their own."""
+    if frame.columns.nlevels > 1:
+        raise DataError(f"The columns of {name} have several levels. Give each column one name.")
+    sheets.check_size(name, *frame.shape)
+    header = [str(label).strip() for label in frame.columns]
+    columns = [frame.iloc[:, i] for i in range(len(header))]
+    for level, label in enumerate(frame.index.names):
+        if label is not None and str(label) not in header:
+            header.append(str(label))
+            columns.append(pd.Series(frame.index.get_level_values(level)))
+    return Sheet(name, header, columns, len(frame))
+
+
+def _damaged(name: str, kind: str, error: Exception) -> DataError:
+    return DataError(
+        f"{name} cannot be read as {kind}: {printable(str(error))}. If it is plain text, end its name in "
+        ".csv; otherwise save it again."
+    )
+
+
+def read_workbook(raw: bytes, name: str, wanted: str | None) -> Sheet:
+    """The sheet that was asked for, or the only one that holds a table."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        _check_unpacked_size(raw, name)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(raw))
+        titles = workbook.sheet_names
+        if wanted is not None and wanted not in titles:
+            hint = printable(suggestion(wanted, titles))
+            raise DataError(f"{name} has no sheet {quoted(wanted)}.{hint} It has {listed(titles)}.")
+        tables = {}
+        for title in titles if wanted is None else [wanted]:
+            cells = workbook.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            rows = [[cell_text(cell) for cell in row] for row in cells]
+            if (position := sheets.header_position(rows)) is not None:
+                tables[title] = rows, position
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise _damaged(name, "a workbook", error) from None
+    if not tables:
+        raise sheets.no_header(name)
+    if len(tables) > 1:
+        raise DataError(f"{name} has tables on the sheets {listed(tables)}. Choose one with --sheet.")
+    [(rows, position)] = tables.values()
+    sheet = sheets.sheet_of_rows(
+        name, rows[position], rows[position + 1 :], range(position + 2, len(rows) + 1)
+    )
+    sheet.left_out += sheets.titles_above(rows, position)
+    return sheet
+
+
+def _check_unpacked_size(raw: bytes, name: str) -> None:
+    if zipfile.is_zipfile(io.BytesIO(raw)):
+        with zipfile.ZipFile(io.BytesIO(raw)) as archive:
+            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+                raise DataError(
+                    f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB. Save it as CSV."
+                )
+
+
+def read_parquet(raw: bytes, name: str) -> Sheet:
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        file = ParquetFile(pa.BufferReader(raw))
+        sheets.check_size(name, file.metadata.num_rows, file.metadata.num_columns)
+        table = file.read()
+    except (pa.ArrowException, OSError) as error:
+        raise _damaged(name, "Parquet", error) from None
+    return Sheet(name, [label.strip() for label in table.column_names], table.columns, table.num_rows)
+
+
+def read_spss(raw: bytes, name: str) -> Sheet:
+    """Codes are read, not their value labels. Values that the file declares missing are missing."""
+    try:
+        import pyreadstat
+    except ImportError:
+        raise DataError(f"Reading {name} needs SPSS support: pip install 'cogfit[spss]'") from None
+    try:
+        frame, _ = pyreadstat.read_sav(io.BytesIO(raw))
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise _damaged(name, "an SPSS file", error) from None
+    assert isinstance(frame, pd.DataFrame)
+    return read_frame(frame, name)
+
+
+def read_json(raw: bytes, name: str) -> Sheet:
+    """An array of trials, one trial or array a line, or an object that holds the array."""
+    try:
+        records = [dict(_flattened(r)) for doc in _documents(decoded(raw, name)) for r in _records(doc, name)]
+    except json.JSONDecodeError as error:
+        raise DataError(f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}).") from None
+    except RecursionError:
+        raise DataError(f"{name} is nested too deeply to be a list of trials.") from None
+    header = list(dict.fromkeys(key for record in records for key in record))
+    sheets.check_size(name, len(records), len(header))
+    # An escape can spell half a character, which UTF-8 cannot hold.
+    columns = [
+        pa.array([record.get(key, "").encode(errors="replace") for record in records], TEXT) for key in header
+    ]
+    return Sheet(name, [key.strip() for key in header], columns, len(records))
+
+
+def _documents(text: str) -> Iterator[Any]:
+    decoder = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str)
+    end = 0
+    while start := _NOT_SPACE.search(text, end):
+        document, end = decoder.raw_decode(text, start.start())
+        yield document
+
+
+def _is_table(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
+
+
+def _records(document: Any, name: str) -> Iterator[Record]:
+    if isinstance(document, list):
+        for item in document:
+            yield from _records(item, name)
+    elif not isinstance(document, dict):
+        raise DataError(
+            f'{name} holds {quoted(str(document))} where a trial such as {{"choice": 1}} belongs.'
+        )
+    elif holder := next((key for key in ("trials", "data") if _is_table(document.get(key))), None):
+        shared = {key: value for key, value in document.items() if not isinstance(value, list)}
+        yield from (shared | record for record in document[holder])
+    else:
+        yield document
+
+
+def _flattened(record: Record, prefix: str = "") -> Iterator[tuple[str, str]]:
+    for key, value in record.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, json.dumps(value) if isinstance(value, list | bool) else value or ""

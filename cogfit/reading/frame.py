@@ -1,0 +1,99 @@
+"""Trials back into a table under usual names."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogfit.core.arrays import Array
+from cogfit.core.trials import Trials
+from cogfit.paradigms.columns import PREFIXES
+from cogfit.reading.column import MISSING, label_key
+from cogfit.reading.options import PAIRS, SIDES, in_order, is_counted
+from cogfit.reading.settings import Settings, settings_of
+
+ATTRS_KEY = "cogfit"
+
+
+def to_frame(trials: Trials) -> pd.DataFrame:
+    """The kept rows, in the user's order, as a frame that `read_trials` reads without help.
+
+    Cues are in the file's units. Options keep their labels where those show their order, and otherwise
+    become A and B, or 1, 2, 3... What no column can hold, such as stated validities, travels in ``attrs``,
+    and has to be given again once the frame has been saved as text.
+    """
+    labels = _labels(trials)
+
+    def labelled(indices: Array) -> Array:
+        return np.asarray(np.array([*labels, None], dtype=object)[indices])
+
+    stored: dict[str, Array] = {}
+    if trials.groups is not None:
+        stored["participant_group"] = np.array(trials.groups, dtype=object)[trials.row_owner]
+    if trials.paradigm == "bandit":
+        stored |= {"choice": labelled(trials.response), **_rewards(trials)}
+        answered = could_teach = trials.response >= 0
+    else:
+        role, stimulus = ("cues", "raw_cues") if trials.paradigm == "paired" else ("features", "features")
+        for name, values in zip(trials.cues.names, trials.stimuli[stimulus], strict=True):
+            stored[name if name.startswith(PREFIXES[role]) else PREFIXES[role] + name] = values
+        outcome = trials.outcomes["outcome"]
+        if trials.options:
+            answered, could_teach = trials.response >= 0, outcome >= 0
+            stored["choice"] = labelled(trials.response)
+            stored["winner" if trials.paradigm == "paired" else "category"] = labelled(outcome)
+        else:
+            answered, could_teach = ~np.isnan(trials.response), ~np.isnan(outcome)
+            stored |= {"judgment": trials.response, "criterion": outcome}
+    if (answered & ~trials.scored).any():
+        stored["forced"] = answered & ~trials.scored
+    if (could_teach & ~trials.feedback).any():
+        stored["feedback_shown"] = trials.feedback
+    columns = {
+        "participant": np.array(trials.participants, dtype=object)[trials.row_owner[trials.input_order]],
+        "episode": trials.source["episode"].to_numpy(),
+        "trial": trials.source["trial"].to_numpy(),
+        **{name: column[trials.input_order] for name, column in stored.items()},
+    }
+    frame = pd.DataFrame(columns, index=trials.index)
+    frame.attrs[ATTRS_KEY] = _facts(trials, labels)
+    return frame
+
+
+def _labels(trials: Trials) -> list[str]:
+    keys = [label_key(label) for label in trials.options]
+    if trials.paradigm == "paired":
+        return list(trials.options) if keys in PAIRS else ["A", "B"]
+    plain = keys == in_order(keys) and not MISSING.intersection(keys)
+    if trials.paradigm == "bandit" and (len(keys) > 2 or "reward" not in _rewards(trials)):
+        plain = is_counted(keys) or keys in SIDES
+    return list(trials.options) if plain else [str(i + 1) for i in range(len(keys))]
+
+
+def _rewards(trials: Trials) -> dict[str, Array]:
+    seen = trials.outcomes["seen_payoffs"]
+    full = trials.hidden.get("full_feedback", np.isfinite(seen).sum(axis=0) > 1)
+    if "payoffs" not in trials.hidden and not full.any():
+        return {"reward": trials.outcomes["reward"]}
+    payoffs = {f"payoff_{i + 1}": values for i, values in enumerate(trials.hidden.get("payoffs", seen))}
+    return payoffs | ({"full_feedback": full} if full.any() else {})
+
+
+def _facts(trials: Trials, labels: list[str]) -> dict[str, Any]:
+    facts = {
+        "options": labels,
+        "validities": trials.cues.validities,
+        "weights": trials.cues.weights,
+        "told": None if trials.cues.validities or trials.cues.weights else trials.cues.told,
+        "scale": trials.reading.spec.get("scale"),
+    }
+    return {key: list(value) if isinstance(value, tuple) else value for key, value in facts.items() if value}
+
+
+def carried_settings(frame: pd.DataFrame, given: Settings) -> Settings:
+    """What `to_frame` attached to a frame, less whatever the user's own settings replace."""
+    carried = settings_of(None, frame.attrs.get(ATTRS_KEY, {}))
+    replaced = {"options"} if {"choice", "response", "derive"} & set(given) else set()
+    if {"validities", "weights", "told", "cues", "cues_a"} & set(given):
+        replaced |= {"validities", "weights", "told"}
+    return {key: value for key, value in carried.items() if key not in replaced}

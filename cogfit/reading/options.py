@@ -1,0 +1,129 @@
+"""The options' labels and their order."""
+
+import re
+from dataclasses import dataclass
+from string import ascii_lowercase
+
+import numpy as np
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import DataError
+from cogfit.core.trials import NO_CHOICE
+from cogfit.reading.column import Column, as_integer, label_key
+from cogfit.reading.files import natural
+from cogfit.reading.roles import Roles
+from cogfit.reading.wording import counted, listed, quoted
+
+MAX_OPTIONS = 200
+SIDES = (["left", "right"], ["l", "r"], ["arrowleft", "arrowright"])
+PAIRS = (["a", "b"], ["1", "2"], *SIDES)
+"""Codings in which the first label is plainly option A."""
+_UNKNOWN = -2
+
+
+@dataclass(frozen=True)
+class Options:
+    keys: list[str]
+    labels: tuple[str, ...]
+
+    def indices(self, column: Column, remedy: str = "") -> Array:
+        """(rows,): each row's option, or ``NO_CHOICE``."""
+        index = {key: i for i, key in enumerate(self.keys)}
+        indices = column.mapped(lambda key: index.get(key, NO_CHOICE if column.is_missing(key) else _UNKNOWN))
+        if (indices == _UNKNOWN).any():
+            raise column.error(
+                indices == _UNKNOWN,
+                f"which is not one of the options {listed(self.labels)}. "
+                + (remedy or "Name it with --missing if it marks a missed trial, or correct --options."),
+            )
+        return indices.astype(np.intp)
+
+
+def in_order(keys: list[str]) -> list[str]:
+    """Whole numbers by value, and words alphabetically."""
+    if all(as_integer(key) is not None for key in keys):
+        return sorted(keys, key=int)
+    return sorted(keys, key=natural)
+
+
+def is_counted(keys: list[str]) -> bool:
+    """Whether the keys are 1, 2, 3... or a, b, c..."""
+    return keys in ([str(i + 1) for i in range(len(keys))], list(ascii_lowercase[: len(keys)]))
+
+
+def stated_options(roles: Roles) -> Options | None:
+    labels = roles.settings.get("options")
+    if labels is None:
+        return None
+    keys = [label_key(label) for label in labels]
+    if not 2 <= len(set(keys)) == len(keys) <= MAX_OPTIONS:
+        raise DataError(f"--options needs 2 to {MAX_OPTIONS} different labels, not {listed(labels)}.")
+    return Options(keys, tuple(labels))
+
+
+def labels_in(column: Column) -> list[str]:
+    """The column's distinct labels, the most frequent first."""
+    indices, keys = column.keyed
+    labels = [keys[i] for i in np.argsort(-np.bincount(indices), kind="stable")]
+    labels = [key for key in labels if not column.is_missing(key)]
+    if len(labels) > MAX_OPTIONS:
+        raise DataError(
+            f"{column.place(0)}: column {quoted(column.name)} has {len(labels):,} different values, such as "
+            f"{listed(labels[:3])}; the limit is {MAX_OPTIONS} options. Check --choice and --outcome, or "
+            "use --features and --response for continuous responses."
+        )
+    return labels
+
+
+def spelled(keys: list[str], *columns: Column) -> Options:
+    """These options, labelled as the file first spells them."""
+    spelling = {label_key(text): text for column in reversed(columns) for text in reversed(column.typed[1])}
+    upper = any(text.isupper() for text in spelling.values())
+    labels = [spelling.get(key, key.upper() if upper else key) for key in keys]
+    # 1.0 is shown as 1, but TRUE as TRUE.
+    plain = [
+        key if as_integer(key) is not None and not label.isalpha() else label
+        for key, label in zip(keys, labels, strict=True)
+    ]
+    return Options(keys, tuple(plain))
+
+
+def stray_label(column: Column, key: str, others: list[str]) -> DataError:
+    return column.error(
+        column.mapped(lambda other: other == key),
+        f"beside the options {listed(others)}. If it marks a missed trial, add --missing "
+        f"{quoted(f'{column.name}={key}')}; otherwise name every option with --options, or drop such rows "
+        "with --where.",
+    )
+
+
+def unknown_order(column: Column, options: Options, unknown: str) -> DataError:
+    return DataError(
+        f"{column.place(0)}: column {quoted(column.name)} is coded {listed(options.labels)}, which does not "
+        f"say {unknown}, and the result depends on it. Give the labels in order, as in --options "
+        f"{quoted(','.join(options.labels))} or --options {quoted(','.join(reversed(options.labels)))}."
+    )
+
+
+def named_in(keys: list[str], names: list[str]) -> list[str] | None:
+    """The option after which each column is named, as in ``left_reward``, if all are named so."""
+    words = [
+        re.findall(r"[^\W\d_]+|\d+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold()) for name in names
+    ]
+    found = [[key for key in keys if key in own] for own in words]
+    order = [own[0] for own in found if len(own) == 1]
+    return order if sorted(order) == sorted(keys) else None
+
+
+def record_choice(roles: Roles, column: Column, options: Options, response: Array, coding: str) -> None:
+    missed = response == NO_CHOICE
+    roles.record("choice", [column], f"{{}} ({coding})")
+    roles.spec["options"] = list(options.labels)
+    record_missed(roles, column, missed)
+
+
+def record_missed(roles: Roles, column: Column, missed: Array) -> None:
+    if missed.any():
+        indices, texts = column.typed
+        marks = [quoted(texts[i]) if texts[i] else "empty" for i in np.unique(indices[missed])[:8]]
+        roles.lines["no response"] = f"{counted(int(missed.sum()), 'row')} ({', '.join(marks)}), not scored"

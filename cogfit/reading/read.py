@@ -1,0 +1,189 @@
+"""From files and settings to `Trials`."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import DataError
+from cogfit.core.trials import Reading, Trials
+from cogfit.reading.bandit import read_bandit
+from cogfit.reading.content import Content
+from cogfit.reading.features import read_category, read_regression
+from cogfit.reading.files import Data, load
+from cogfit.reading.frame import carried_settings
+from cogfit.reading.ordering import People, groups_of, ordering_of, people_of
+from cogfit.reading.paired import read_paired
+from cogfit.reading.paradigm import paradigm_of
+from cogfit.reading.roles import Roles, in_expression
+from cogfit.reading.selection import Derivation, derivation_of, needed_for, selected
+from cogfit.reading.settings import Settings, Spec, settings_of
+from cogfit.reading.table import split_missing, table_of
+from cogfit.reading.wording import counted, listed, printable, quoted
+
+
+def read_trials(data: Data, *, spec: Spec | None = None, **keywords: Any) -> Trials:
+    """Read a study as it was saved.
+
+    Parameters
+    ----------
+    data
+        A file, a folder, a glob, a list of those, or a DataFrame.
+    spec
+        A TOML file, as ``cogfit describe`` prints it, or a mapping with the same keys.
+    **keywords
+        The command line's reading flags, such as ``choice="decision"`` or ``cues_a="a1,a2"``. Lists may be
+        sequences or comma-separated text. They override the spec, except that ``where``, ``derive`` and
+        ``missing`` add to it.
+
+    Returns
+    -------
+    Trials
+        Its ``reading`` says how the data were read.
+
+    Raises
+    ------
+    DataError
+        If the data cannot be read without guessing. The message names the flag that settles it.
+
+    Examples
+    --------
+    >>> frame = pd.DataFrame({"subject": ["007"] * 3, "key": ["f", "j", None], "reward": [1, 0, 0]})
+    >>> read_trials(frame, choice="key")
+    Trials(bandit: 1 participants, 1 episodes, 3 trials, 2 scored)
+    """
+    return read_with_roles(data, settings_of(spec, keywords))[0]
+
+
+def read_with_roles(data: Data, settings: Settings) -> tuple[Trials, Roles]:
+    """The trials, and the table that they were taken from."""
+    if isinstance(data, pd.DataFrame):
+        settings = carried_settings(data, settings) | settings
+    roles, left_out = _prepared(data, settings)
+    paradigm = roles.spec["paradigm"] = roles.lines["paradigm"] = paradigm_of(roles)
+    people = people_of(roles)
+    # These lines are printed first, but a wrong column is a better first message than a repeated trial.
+    roles.lines |= {"episode": "", "trial": ""}
+    roles.spec |= {"episode": "", "trial": ""}
+    content = _content(roles, people, paradigm)
+    ordering = ordering_of(roles, people, paradigm)
+    scored = content.answered & ~roles.condition("forced", default=False)
+    _check_everyone_is_scored(roles, people, scored)
+    groups = groups_of(roles, people)
+    order = ordering.order
+    input_order = np.empty_like(order)
+    input_order[order] = np.arange(len(order))
+
+    def stored(column: Array) -> Array:
+        return column.take(order, axis=-1)
+
+    table = roles.table
+    source = {
+        "file": pd.Categorical.from_codes(table.sheet_of_row, pd.Index(list(table.files.sha256) or [""])),
+        "row": table.row_in_sheet,
+        "episode": ordering.episode,
+        "trial": ordering.trial,
+    }
+    trials = Trials(
+        paradigm=paradigm,
+        options=content.options,
+        offsets=ordering.offsets,
+        stimuli={name: stored(column) for name, column in content.stimuli.items()},
+        outcomes={name: stored(column) for name, column in content.outcomes.items()},
+        feedback=stored(content.feedback),
+        cues=content.cues,
+        participants=tuple(people.names),
+        owner=people.of_row[order[ordering.offsets[:-1]]],
+        response=stored(content.response),
+        scored=stored(scored),
+        input_order=input_order,
+        source=pd.DataFrame(source, index=table.index),
+        groups=groups,
+        hidden={name: stored(column) for name, column in content.hidden.items()},
+        reading=_reading(roles, left_out),
+    )
+    return trials, roles
+
+
+def _prepared(data: Data, settings: Settings) -> tuple[Roles, Counter[str]]:
+    derivations = [derivation_of(text) for text in settings.get("derive", [])]
+    files = load(data, settings.get("sheet"))
+    table, left_out = table_of(files, settings.get("decimal"), settings.get("missing", []))
+    doubts: list[str] = []
+    table = selected(table, derivations, settings.get("where", []), left_out, doubts)
+    for column, _ in map(split_missing, settings.get("missing", [])):
+        if column is not None:
+            table.resolve(column, "--missing")
+    roles = Roles(table, settings)
+    _check_codes_reach_the_choice(roles, derivations)
+    roles.used.update(table.resolve(name, "--derive") for _, source in derivations for name in source.columns)
+    roles.assumptions += doubts
+    notes = [note for sheet in files.sheets for note in sheet.notes]
+    more = [f"The same holds for {counted(len(notes) - 1, 'more file')}."] if len(notes) > 1 else []
+    roles.notes += [*files.notes, *notes[:1], *more]
+    first_with: dict[str, str] = {}
+    for name, digest in files.sha256.items():
+        if first_with.setdefault(digest, name) != name:
+            roles.assumptions.append(f"{name} is an exact copy of {first_with[digest]}, and both are read.")
+    return roles, left_out
+
+
+def _check_codes_reach_the_choice(roles: Roles, derivations: list[Derivation]) -> None:
+    """A bare number in --missing cannot tell which of a derived choice's columns it is meant for."""
+    bare = roles.table.codes.get(None, frozenset())
+    names = [*roles.candidates("choice"), *roles.candidates("response")] if bare else []
+    plain = roles.table.kept(np.ones(len(roles.table), dtype=bool))
+    for derivation in needed_for(names, derivations):
+        for name in derivation.expression.columns:
+            name = roles.table.resolve(name, "--derive")
+            column = plain[name] if name in plain.positions else roles.table[name]
+            if codes := sorted(bare.intersection(column.labels)):
+                raise column.error(
+                    column.mapped(codes[0].__eq__),
+                    f"and {quoted(derivation.name)} is derived from it. Say in which column this marks a "
+                    f"missing value, as in --missing {quoted(f'{name}={codes[0]}')}.",
+                )
+
+
+def _content(roles: Roles, people: People, paradigm: str) -> Content:
+    if paradigm == "bandit":
+        return read_bandit(roles, people)
+    return {"paired": read_paired, "category": read_category, "regression": read_regression}[paradigm](roles)
+
+
+def _check_everyone_is_scored(roles: Roles, people: People, scored: Array) -> None:
+    silent = np.flatnonzero(np.bincount(people.of_row[scored], minlength=len(people.names)) == 0)
+    if not len(silent):
+        return
+    if len(silent) == len(people.names):
+        raise DataError(f"{roles.table.title} has no free response. Check --choice, --missing and --forced.")
+    rows = [int(np.argmax(people.of_row == person)) for person in silent]
+    if len(people.columns) == 1:
+        texts = ", ".join(repr(people.names[person]) for person in silent)
+        keep = in_expression(people.columns[0].name) + (f" not in ({texts})" if rows[1:] else f" != {texts}")
+    else:
+        each = ([f"{in_expression(c.name)} != {c.text(row)!r}" for c in people.columns] for row in rows)
+        keep = " and ".join(f"({' or '.join(parts)})" for parts in each)
+    raise DataError(
+        f"{roles.table.place(rows[0])}: every trial of participant "
+        f"{listed(people.names[person] for person in silent)} is missed or forced, so there is nothing to "
+        f'fit. Leave them out with --where "{printable(keep)}".'
+    )
+
+
+def _reading(roles: Roles, left_out: Counter[str]) -> Reading:
+    settings = roles.settings
+    if "derive" in settings:
+        roles.lines["derived"] = printable("; ".join(settings["derive"]))
+    unrecorded = {key: value or "none" for key, value in settings.items() if key not in roles.spec}
+    return Reading(
+        roles=roles.lines,
+        left_out={reason: count for reason, count in left_out.items() if count},
+        notes=tuple(dict.fromkeys(roles.notes)),
+        assumptions=tuple(dict.fromkeys(roles.assumptions)),
+        spec=roles.spec
+        | {key: value for key, value in unrecorded.items() if settings[key] or key in roles.given},
+        sha256=roles.table.files.sha256,
+    )

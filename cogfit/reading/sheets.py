@@ -1,0 +1,135 @@
+"""One file as named columns, and how to find them in a grid of cells."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import islice, zip_longest
+from statistics import median_low
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import DataError
+from cogfit.reading.wording import counted, quoted
+
+SAMPLE_ROWS = 200
+MAX_COLUMNS = 20_000
+MAX_CELLS = 500_000_000
+TEXT = pa.large_string()
+_NAME = re.compile(r"(?![-+]?[\d.,]+e[-+]?\d+$).*[^\W\d_]", re.IGNORECASE | re.DOTALL)
+
+Row = Sequence[str]
+
+
+@dataclass
+class Sheet:
+    """The cells of one file, untouched. A column is converted only when a role needs it."""
+
+    name: str
+    header: list[str]
+    columns: list[Any]
+    """An Arrow array or a pandas Series for each name in ``header``."""
+    n_rows: int
+    lines: Array | None = None
+    """(rows,): the line of each row as an editor or spreadsheet numbers it."""
+    commas_likely: bool = False
+    """Whether a point may separate thousands here."""
+    left_out: Counter[str] = field(default_factory=Counter)
+    notes: list[str] = field(default_factory=list)
+
+    def cells(self, position: int) -> Any:
+        """A column as an Arrow array of text, integers or doubles."""
+        column = self.columns[position]
+        if isinstance(column, pd.Series):
+            try:
+                column = pa.array(column, from_pandas=True)
+            except (pa.ArrowException, OverflowError):
+                column = pa.array(column.astype(str).where(column.notna(), ""), TEXT)
+        if isinstance(column, pa.ChunkedArray):
+            column = column.combine_chunks()
+        if pa.types.is_dictionary(column.type):
+            column = column.dictionary_decode()
+        if column.type not in (pa.float64(), pa.int64()):
+            column = as_text(column)
+        self.columns[position] = column
+        return column
+
+
+def as_text(cells: Any) -> Any:
+    if cells.type != pa.float64():
+        try:
+            return cells.cast(TEXT)
+        except pa.ArrowException:
+            pass
+    return pa.array([cell_text(cell) for cell in cells.to_pylist()], TEXT)
+
+
+def cell_text(cell: object) -> str:
+    """A typed cell as it would be saved: whole numbers have no decimals, and nothing is empty."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return "" if cell is None or cell != cell else str(cell)
+
+
+def check_size(name: str, n_rows: int, n_columns: int) -> None:
+    if n_columns > MAX_COLUMNS or n_rows * n_columns > MAX_CELLS:
+        raise DataError(
+            f"{name} has {counted(n_rows, 'row')} of {counted(n_columns, 'column')}. The limits are "
+            f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells. Save only the columns that the models need."
+        )
+
+
+def extent(row: Row) -> int:
+    """The number of cells up to the last that is filled."""
+    return next((len(row) - i for i, cell in enumerate(reversed(row)) if cell.strip()), 0)
+
+
+def is_name(cell: str) -> bool:
+    return bool(_NAME.match(cell.strip()))
+
+
+def header_position(rows: Sequence[Row]) -> int | None:
+    """The first row that is about as wide as the data, if it holds names. Narrower rows above are titles."""
+    filled = ((i, [cell for cell in row if cell.strip()]) for i, row in enumerate(rows))
+    sample = list(islice(((i, cells) for i, cells in filled if cells), SAMPLE_ROWS))
+    if not sample:
+        return None
+    # One name may be absent: pandas and R give none to their column of row numbers.
+    needed = max(median_low(len(cells) for _, cells in sample[len(sample) // 2 :]) - 1, 2)
+    for (i, cells), (below, cells_below) in zip_longest(sample, sample[1:], fillvalue=(0, list[str]())):
+        if len(cells) < needed:
+            continue
+        names_follow = len(cells_below) > len(cells) and all(map(is_name, cells_below))
+        if not (names_follow and extent(rows[below]) > extent(rows[i])):
+            return i if 2 * sum(map(is_name, cells)) >= len(cells) else None
+    return None
+
+
+def no_header(name: str) -> DataError:
+    return DataError(
+        f"{name} has no header that names its columns. cogfit reads a row of names and then one row a "
+        "trial, with commas, semicolons, tabs or spaces between the cells."
+    )
+
+
+def titles_above(rows: Sequence[Row], position: int) -> Counter[str]:
+    return Counter("above the header" for row in rows[:position] if extent(row))
+
+
+def sheet_of_rows(name: str, header: Row, rows: Sequence[Row], lines: Sequence[int]) -> Sheet:
+    """Short rows are filled up with empty cells. A long row has slipped, and is refused."""
+    width = len(header)
+    check_size(name, len(rows), width)
+    for row, line in zip(rows, lines, strict=True):
+        if len(row) > width and extent(row) > width:
+            raise DataError(
+                f"{name}, line {line}: the row has {extent(row)} cells but the header names {width}, so "
+                f"{quoted(row[extent(row) - 1])} has no column. Put quotes round cells that hold the "
+                "separator, such as decimal commas, or add the missing name to the header."
+            )
+    columns = [pa.array(cells[1:], TEXT) for cells in islice(zip_longest(header, *rows, fillvalue=""), width)]
+    return Sheet(name, [cell.strip() for cell in header], columns, len(rows), np.array(lines))
