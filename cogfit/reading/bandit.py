@@ -149,9 +149,7 @@ def _check_is_reward(roles: Roles, column: Column, options: Options, people: Peo
     if len(column.cells.unique()) <= len(options.keys) + 5 and set(column.labels) == set(options.keys):
         cues = "name the cues with --cues, or with --cues-a and --cues-b, or the --features"
         if sorted(options.keys) not in (["0", "1"], ["-1", "1"]):
-            problem = (
-                f"and only ever the options' labels, like a winner. {confirm} If it is the winner, {cues}."
-            )
+            problem = f"and only ever an option's label. {confirm} If it is the winner, {cues}."
             raise column.error(~column.missing, problem)
         if "paradigm" not in roles.settings:
             roles.assumptions.append(

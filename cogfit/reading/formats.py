@@ -79,7 +79,7 @@ def _check_unpacked_size(raw: bytes, name: str) -> None:
         with zipfile.ZipFile(io.BytesIO(raw)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise DataError(
-                    f"{name} unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB. Save it as CSV."
+                    f"{name} unpacks past the limit of {MAX_UNPACKED_BYTES / 1e9:g} GB. Save it as CSV."
                 )
 
 

@@ -84,7 +84,7 @@ def _options(
     if len(keys) > 2:
         usual = next((pair for pair in (*PAIRS, ["0", "1"]) if set(pair) <= set(keys[:2])), keys[:2])
         raise labelling.stray_label(choice, keys[2], usual)
-    winner, correct = columns
+    winner = columns[0]
     if len(keys) < 2 and winner:
         keys = list(dict.fromkeys(keys + labelling.labels_in(winner)))[:2]
     spelling = [choice, winner] if winner else [choice]

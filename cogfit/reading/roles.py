@@ -46,7 +46,7 @@ class Roles:
         """The columns that no flag names."""
 
     def candidates(self, role: str) -> list[str]:
-        """The columns named by the role's flag, or else those with a usual name. A derived one comes first."""
+        """The columns that the role's flag names, or else those with a usual name, derived ones first."""
         if role in self.given:
             return self.given[role]
         usual = matching(self.free, USUAL_NAMES[role])
@@ -132,8 +132,8 @@ class Roles:
             if count := int(((values == code) & needed).sum()):
                 # A small code, such as 0, is nearly always a real value outside the response.
                 (self.assumptions if abs(code) >= 99 else self.notes).append(
-                    f"{code:g} is read as a number on {counted(count, 'row')} of {quoted(column.name)}. If it "
-                    f"marks a missing value there, add --missing {quoted(f'{column.name}={code:g}')}."
+                    f"{code:g} is read as a number on {counted(count, 'row')} of {quoted(column.name)}. "
+                    f"If it marks a missing value there, add --missing {quoted(f'{column.name}={code:g}')}."
                 )
         return values
 

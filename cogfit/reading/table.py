@@ -145,7 +145,7 @@ def table_of(files: Files, decimal: str | None, missing: list[str]) -> tuple[Tab
         if not keep[-1].any():
             raise DataError(f"{sheet.name} has no rows of data.")
         left_out += sheet.left_out + Counter(blank=int(blank.sum()))
-        left_out += Counter({"repeating the header": int(headers.sum())})
+        left_out += Counter({"that repeat the header": int(headers.sum())})
     table = Table(files, _positions(files.sheets), np.flatnonzero(np.concatenate(keep)), decimal)
     return replace(table, codes=_codes(missing)), left_out
 

@@ -1,0 +1,41 @@
+"""``cogfit describe``: how a file is read, before anything is fitted."""
+
+from typing import Annotated, Any
+
+import typer
+
+from cogfit.cli.reading_options import with_reading_options
+from cogfit.cli.terminal import show_lines
+from cogfit.models import applicable_models
+from cogfit.reading.hints import forced_hints
+from cogfit.reading.read import read_with_roles
+from cogfit.reading.settings import as_toml, settings_of
+from cogfit.report.description import reading_lines, summary_lines
+
+
+@with_reading_options
+def describe(
+    data: Annotated[list[str], typer.Argument(help="Files, folders or globs.", show_default=False)],
+    reading: dict[str, Any],
+    toml: Annotated[
+        bool, typer.Option("--toml", help="Print only the spec, to save as design.toml.")
+    ] = False,
+) -> None:
+    """Show how the data are read, what they hold and which models can be fitted."""
+    trials, roles = read_with_roles(data, settings_of(reading.pop("spec", None), reading))
+    doubts = [*trials.reading.assumptions, *forced_hints(trials, roles)]
+    spec = as_toml(trials.reading.spec).splitlines()
+    if toml:
+        show_lines([*(f"# {doubt}" for doubt in doubts), *spec])
+        return
+    sections = {
+        "How the data were read": reading_lines(trials),
+        "What they hold": summary_lines(trials),
+        "Notes": list(trials.reading.notes),
+        "Check": doubts,
+        "Models that can be fitted": [", ".join(applicable_models(trials))],
+    }
+    for heading, lines in sections.items():
+        if lines:
+            show_lines([heading, *(f"  {line}" for line in lines)])
+    show_lines(["# Save these lines as design.toml, and repeat this reading with --spec design.toml", *spec])

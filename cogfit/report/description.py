@@ -1,0 +1,82 @@
+"""What ``cogfit describe`` says about a study before any model is fitted."""
+
+import numpy as np
+
+from cogfit.core.arrays import Array
+from cogfit.core.trials import Trials
+from cogfit.reading.wording import counted, listed, quoted
+
+ONE_SIDED = 0.9
+"""A participant who gives one option this share of their choices is named."""
+
+
+def reading_lines(trials: Trials) -> list[str]:
+    """Each role, and the rows that were left out."""
+    reading = trials.reading
+    return [
+        *(f"{role}: {text}" for role, text in reading.roles.items()),
+        *(f"left out: {counted(count, 'row')} {reason}" for reason, count in reading.left_out.items()),
+    ]
+
+
+def summary_lines(trials: Trials) -> list[str]:
+    """The size of the study, performance and side bias. The last two count free responses only."""
+    answered = trials.response >= 0 if trials.options else ~np.isnan(trials.response)
+    lines = [
+        f"participants: {len(trials.participants):,} ({listed(trials.participants, 5)})",
+        f"episodes: {len(trials.lengths):,} ({_span(np.diff(trials.episode_offsets))} a participant, "
+        f"of {_span(trials.lengths)} trials)",
+        f"trials: {trials.n_rows:,}, of which {trials.scored.sum():,} scored ({_span(trials.n_scored)} a "
+        f"participant), {(~answered).sum():,} missed, {(answered & ~trials.scored).sum():,} forced and "
+        f"{(~trials.feedback).sum():,} without feedback",
+    ]
+    if trials.groups is not None:
+        sizes = zip(*np.unique(trials.groups, return_counts=True), strict=True)
+        lines.append(f"groups: {', '.join(f'{quoted(str(group))} ({size:,})' for group, size in sizes)}")
+    return [*lines, *_performance(trials), *_bias(trials)]
+
+
+def _span(counts: Array) -> str:
+    return f"{counts.min():,}" if counts.min() == counts.max() else f"{counts.min():,} to {counts.max():,}"
+
+
+def _by_participant(trials: Trials, values: Array, rows: Array) -> Array:
+    """The mean over these rows, for each participant who has any."""
+    counts = np.bincount(trials.row_owner[rows])
+    return np.bincount(trials.row_owner[rows], weights=values[rows])[counts > 0] / counts[counts > 0]
+
+
+def _mean_and_range(trials: Trials, values: Array, rows: Array, style: str) -> str:
+    means = _by_participant(trials, values, rows)
+    spread = f" (participants from {means.min():{style}} to {means.max():{style}})" if len(means) > 1 else ""
+    return f"{values[rows].mean():{style}}{spread}"
+
+
+def _performance(trials: Trials) -> list[str]:
+    if trials.paradigm == "bandit":
+        name, style, values = "mean reward", ".4g", trials.outcomes["reward"]
+    elif trials.options:
+        outcome = trials.outcomes["outcome"]
+        name, style, values = "accuracy", ".1%", np.where(outcome >= 0, outcome == trials.response, np.nan)
+    else:
+        name, style, values = "mean absolute error", ".4g", abs(trials.response - trials.outcomes["outcome"])
+    rows = trials.scored & ~np.isnan(values)
+    text = _mean_and_range(trials, values, rows, style) if rows.any() else "no scored trial has an outcome"
+    return [f"{name}: {text}"]
+
+
+def _bias(trials: Trials) -> list[str]:
+    if not trials.options:
+        return []
+    chosen = [trials.response == option for option in range(len(trials.options))]
+    shares = [
+        f"{quoted(label)} on {_mean_and_range(trials, rows, trials.scored, '.1%')}"
+        for label, rows in zip(
+            trials.options if len(chosen) > 2 else trials.options[:1], chosen, strict=False
+        )
+    ]
+    lines = [f"side bias: chose {', '.join(shares)}"]
+    favourite = np.max([_by_participant(trials, rows, trials.scored) for rows in chosen], axis=0)
+    if names := [trials.participants[i] for i in np.flatnonzero(favourite >= ONE_SIDED)]:
+        lines.append(f"one option on {ONE_SIDED:.0%} of trials or more: {listed(names)}")
+    return lines
