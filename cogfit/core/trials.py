@@ -94,21 +94,6 @@ class Design:
         spans = enumerate(pairwise(self.offsets.tolist()))
         return np.array([seen.setdefault(rows[start:stop].tobytes(), i) for i, (start, stop) in spans])
 
-    def design(self, episodes: Array | None = None) -> "Design":
-        """These episodes (all by default) without any response."""
-        if episodes is None:
-            episodes = np.arange(len(self.lengths))
-        rows = ragged_range(self.offsets[episodes], self.lengths[episodes])
-        return Design(
-            paradigm=self.paradigm,
-            options=self.options,
-            offsets=offsets_of(self.lengths[episodes]),
-            stimuli={name: column[..., rows] for name, column in self.stimuli.items()},
-            outcomes={name: column[..., rows] for name, column in self.outcomes.items()},
-            feedback=self.feedback[rows],
-            cues=self.cues,
-        )
-
     def rescaled(self, scale: tuple[float, ...]) -> Self:
         """The same trials with another study's cue scale."""
         if scale == self.cues.scale:
@@ -167,6 +152,29 @@ class Trials(Design):
         first = self.episode_offsets[participants]
         counts = self.episode_offsets[participants + 1] - first
         return ragged_range(first, counts), counts
+
+    def design_of(self, groups: tuple[str, ...] | None) -> Design:
+        """What these groups (everyone if None) were shown, without any response."""
+        if groups not in self._designs:
+            episodes = np.arange(len(self.owner))
+            if groups is not None:
+                episodes = np.flatnonzero(np.isin(self.groups or (), groups)[self.owner])
+            rows = ragged_range(self.offsets[episodes], self.lengths[episodes])
+            self._designs[groups] = Design(
+                paradigm=self.paradigm,
+                options=self.options,
+                offsets=offsets_of(self.lengths[episodes]),
+                stimuli={name: column[..., rows] for name, column in self.stimuli.items()},
+                outcomes={name: column[..., rows] for name, column in self.outcomes.items()},
+                feedback=self.feedback[rows],
+                cues=self.cues,
+            )
+        return self._designs[groups]
+
+    @cached_property
+    def _designs(self) -> dict[tuple[str, ...] | None, Design]:
+        # Models share one Design object, and with it whatever is inferred from it.
+        return {}
 
     def __repr__(self) -> str:
         return (

@@ -1,1 +1,18 @@
 """The public model class, the model families and their names."""
+
+from cogfit.models.base import Model
+from cogfit.models.bound import as_trials
+from cogfit.models.catalogue import ALIASES, MODELS, applicable_models, get_model
+from cogfit.models.contract import check_model
+from cogfit.models.ladder_sources import train_ladder
+
+__all__ = [
+    "ALIASES",
+    "MODELS",
+    "Model",
+    "applicable_models",
+    "as_trials",
+    "check_model",
+    "get_model",
+    "train_ladder",
+]

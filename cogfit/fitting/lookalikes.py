@@ -1,0 +1,53 @@
+"""Models that a study's stimuli cannot tell apart."""
+
+import itertools
+from collections.abc import Mapping
+
+import numpy as np
+
+from cogfit.core.arrays import Array
+from cogfit.core.likelihood import predictions
+from cogfit.core.trials import Trials
+from cogfit.models.bound import BoundModel
+
+SAME_PROBABILITY = 1e-5
+
+
+def lookalike_warnings(models: Mapping[str, BoundModel], trials: Trials) -> dict[str, tuple[str, ...]]:
+    """For each model, a warning for every other that predicts the same on all of someone's scored trials."""
+    comparable = {
+        name: bound
+        for name, bound in models.items()
+        if not any(part.model.stochastic or part.model.uses_choices for part in bound.parts)
+    }
+    warnings: dict[str, tuple[str, ...]] = dict.fromkeys(comparable, ())
+    if len(comparable) < 2:
+        return warnings
+    probed = {name: _probed(bound, trials) for name, bound in comparable.items()}
+    n = len(trials.participants)
+    for first, second in itertools.combinations(probed, 2):
+        differs = trials.scored & (np.abs(probed[first] - probed[second]).max(axis=0) > SAME_PROBABILITY)
+        if alike := n - len(np.unique(trials.row_owner[differs])):
+            whom = "every participant" if alike == n else f"{alike} of {n} participants"
+            warning = (
+                f"These stimuli cannot tell {first} from {second}: they predict the same choices for {whom}."
+            )
+            warnings[first] += (warning,)
+            warnings[second] += (warning,)
+    return warnings
+
+
+def _probed(bound: BoundModel, trials: Trials) -> Array:
+    """Predictions at an arbitrary point, where no two parameters of a model are equal."""
+    result = np.empty((len(trials.options) or 2, trials.n_rows))
+    for part in bound.parts:
+        members = part.members(trials)
+        values = {
+            name: np.full(
+                len(members), p.value if p.levels else p.low + (p.high - p.low) * (0.4 - 0.3 / (i + 1))
+            )
+            for i, (name, p) in enumerate(part.model.params.items())
+        }
+        rows, result_of_part = predictions(part.model, trials, members, values, 0)
+        result[:, rows] = result_of_part
+    return result

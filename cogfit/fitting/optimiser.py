@@ -1,0 +1,160 @@
+"""Global maximisation over the unit cube, for many jobs in lockstep.
+
+All jobs are screened on one set of points, which lets a model share work between them. The best few peaks of
+each are then climbed together by a trust-region Newton method, with one call of the objective an iteration.
+"""
+
+import itertools
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from cogfit.core.arrays import Array
+
+Objective = Callable[[Array, Array], Array]
+"""(n,) jobs and (n, dimensions) points in, (n,) values out."""
+
+MAX_STARTS = 3
+START_MARGIN = 4.0
+"""A lesser peak of the screen is climbed too if it is within this many nats of the best."""
+STENCIL = 2e-3
+MAX_ITERATIONS = 80
+SMALLEST_RADIUS = 1e-5
+STENCIL_CELLS = 2**22
+"""Jobs are climbed in blocks whose stencils hold about this many numbers."""
+
+
+class Maximum(NamedTuple):
+    point: Array
+    value: Array
+    converged: Array
+
+
+def maximise(
+    objective: Objective, n_jobs: int, dimensions: int, n_screened: int, tolerance: float
+) -> Maximum:
+    """Each job's highest value, to within about ``tolerance``."""
+    jobs = np.arange(n_jobs)
+    if not dimensions:
+        points = np.empty((n_jobs, 0))
+        return Maximum(points, objective(jobs, points), np.ones(n_jobs, dtype=bool))
+    screen = _even_points(n_screened, dimensions)
+    values = objective(np.tile(jobs, n_screened), np.repeat(screen, n_jobs, axis=0)).reshape(
+        n_screened, n_jobs
+    )
+    start, job = _peaks(screen, values)
+    radius = min(n_screened ** (-1 / dimensions), 0.25)
+    n_blocks = 1 + len(job) * dimensions**3 // STENCIL_CELLS
+    blocks = [
+        _climb(objective, job[part], screen[start[part]], radius, tolerance)
+        for part in np.array_split(np.arange(len(job)), n_blocks)
+    ]
+    climbed = Maximum(*map(np.concatenate, zip(*blocks, strict=True)))
+    ranked = np.lexsort([-climbed.value, job])
+    best = ranked[np.searchsorted(job[ranked], jobs)]
+    return Maximum(*(array[best] for array in climbed))
+
+
+def _even_points(n: int, dimensions: int) -> Array:
+    """A low-discrepancy set: even in the first coordinate, a generalised golden-ratio sequence in the rest."""
+    ratio = 2.0
+    for _ in range(50):
+        ratio = (1 + ratio) ** (1 / max(dimensions, 2))
+    steps = np.concatenate([[1 / n], ratio ** -np.arange(1.0, dimensions)])
+    return np.asarray((np.arange(n)[:, None] + 0.5) * steps % 1)
+
+
+def _peaks(screen: Array, values: Array) -> tuple[Array, Array]:
+    """The screened points that beat their neighbours and are worth climbing, with their jobs."""
+    squares = (screen**2).sum(axis=1)
+    distances = squares[:, None] + squares - 2 * screen @ screen.T
+    neighbours = np.argsort(distances, axis=1, kind="stable")[:, 1 : 1 + 2 * screen.shape[1] + 2]
+    peak = values > values.max(axis=0) - START_MARGIN
+    for neighbour in neighbours.T:
+        peak &= values > values[neighbour]
+    peak[values.argmax(axis=0), np.arange(values.shape[1])] = True
+    highest = np.lexsort([-values, ~peak], axis=0)[:MAX_STARTS]
+    rank, job = np.nonzero(np.take_along_axis(peak, highest, axis=0))
+    return highest[rank, job], job
+
+
+def _climb(objective: Objective, jobs: Array, start: Array, first_radius: float, tolerance: float) -> Maximum:
+    point = start.copy()
+    value, gradient, hessian = _local_quadratic(objective, jobs, point)
+    radius = np.full(len(jobs), first_radius)
+    active = np.arange(len(jobs))
+    for _ in range(MAX_ITERATIONS):
+        step, promised = _step(point[active], gradient[active], hessian[active], radius[active])
+        going = (promised > tolerance) & (radius[active] > SMALLEST_RADIUS)
+        active, step, promised = active[going], step[going], promised[going]
+        if not len(active):
+            break
+        tried = (point[active] + step).clip(0, 1)
+        found = _local_quadratic(objective, jobs[active], tried)
+        gain = found[0] - value[active]
+        length = np.linalg.norm(step, axis=1)
+        radius[active] = np.where(
+            gain > 0.5 * promised,
+            np.maximum(radius[active], 2.5 * length),
+            length * np.where(gain > 0, 0.7, 0.25),
+        )
+        better = gain > 0
+        for current, new in zip((point, value, gradient, hessian), (tried, *found), strict=True):
+            current[active[better]] = new[better]
+    return Maximum(point, value, ~np.isin(np.arange(len(jobs)), active))
+
+
+def _local_quadratic(objective: Objective, jobs: Array, point: Array) -> tuple[Array, Array, Array]:
+    """The value, gradient and Hessian at each point, by finite differences that stay inside the cube."""
+    n, k = point.shape
+    room = np.minimum(point, 1 - point)
+    # A likelihood may fall to zero on a bound, so the stencil shrinks near one and never touches it.
+    width = np.where(room > 0, (room / 4).clip(STENCIL / 100, STENCIL), STENCIL / 4)
+    centre = point.clip(1.5 * width, 1 - 1.5 * width)
+    axes, pairs = np.eye(k), list(itertools.combinations(range(k), 2))
+    offsets = np.array([np.zeros(k), *axes, *-axes, *(axes[i] + axes[j] for i, j in pairs)])
+    moved = np.flatnonzero((centre != point).any(axis=1))
+    values = objective(
+        np.concatenate([np.tile(jobs, len(offsets)), jobs[moved]]),
+        np.concatenate([(centre + offsets[:, None] * width).reshape(-1, k), point[moved]]),
+    )
+    stencil = values[: len(offsets) * n].reshape(-1, n).T
+    middle, up, down, corners = np.split(stencil, [1, 1 + k, 1 + 2 * k], axis=1)
+    hessian = np.empty((n, k, k))
+    with np.errstate(invalid="ignore"):
+        hessian[:, range(k), range(k)] = up + down - 2 * middle
+        for corner, (i, j) in zip(corners.T, pairs, strict=True):
+            hessian[:, i, j] = hessian[:, j, i] = corner - up[:, i] - up[:, j] + middle[:, 0]
+        hessian /= width[:, :, None] * width[:, None]
+        gradient = (up - down) / (2 * width) + np.einsum("nij,nj->ni", hessian, point - centre)
+    unusable = ~np.isfinite(stencil).all(axis=1)
+    gradient[unusable], hessian[unusable] = 0, 0
+    value = middle[:, 0].copy()
+    value[moved] = values[len(offsets) * n :]
+    return value, gradient, hessian
+
+
+def _step(point: Array, gradient: Array, hessian: Array, radius: Array) -> tuple[Array, Array]:
+    """The quadratic's best step within the radius, along the axes that no bound blocks, and its gain."""
+    free = ~(((point <= 0) & (gradient < 0)) | ((point >= 1) & (gradient > 0)))
+    step, gain = _step_within(gradient, hessian, radius, free)
+    # The joint step can leave the cube along an axis whose own slope points inwards.
+    blocked = ((point <= 0) & (step < 0)) | ((point >= 1) & (step > 0))
+    return _step_within(gradient, hessian, radius, free & ~blocked) if blocked.any() else (step, gain)
+
+
+def _step_within(gradient: Array, hessian: Array, radius: Array, free: Array) -> tuple[Array, Array]:
+    curvature, axes = np.linalg.eigh(-hessian * (free[:, :, None] & free[:, None]))
+    slope = np.einsum("nij,ni->nj", axes, gradient * free)
+    # The least damping that keeps the step within the radius, by Newton's method on its inverse length.
+    damping = np.maximum((np.abs(slope) / radius[:, None] - curvature).max(axis=1), 0) + 1e-9
+    for _ in range(4):
+        stiffness = curvature + damping[:, None]
+        step = slope / stiffness
+        length = np.linalg.norm(step, axis=1)
+        damping += (
+            np.maximum(length / radius - 1, 0) * length**2 / ((step**2 / stiffness).sum(axis=1) + 1e-300)
+        )
+    gain = (slope * step - 0.5 * curvature * step**2).sum(axis=1)
+    return np.einsum("nij,nj->ni", axes, step) * free, gain

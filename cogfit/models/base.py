@@ -1,0 +1,161 @@
+"""The class that every model, built in or the user's own, derives from."""
+
+import copy
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import ModelError
+from cogfit.core.params import Param
+from cogfit.core.protocol import State, Stimulus, Trial, Values
+from cogfit.core.trials import Design, Trials
+from cogfit.models.bound import BoundModel, Parameters, as_trials, bind_to
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """One parameter's maximum-likelihood values, each of shape (participants,)."""
+
+    values: Array
+    identified: Array
+    """False where no trial of the participant depends on the parameter, which is then not charged."""
+
+
+class Model:
+    """A model of learning or choice: three pure NumPy methods whose arrays have the lane axis last.
+
+    A lane is one episode under one parameter set, so ``p.rate`` is (lanes,) and a state of one value an
+    option is (options, lanes). Subclasses set ``paradigm`` and ``params``, and write `start`, `predict` and
+    `update`. Everything else is optional.
+
+    Examples
+    --------
+    >>> from cogfit import Param, check_model, softmax
+    >>> class FirstCue(Model):
+    ...     paradigm = "paired"
+    ...     params = {"gain": Param(0, 10)}
+    ...     def predict(self, p, state, trial):
+    ...         return softmax(p.gain * np.stack([trial.cues[0], -trial.cues[0]]))
+    >>> check_model(FirstCue())
+    """
+
+    paradigm: str | tuple[str, ...] = ()
+    params: Mapping[str, Param] = {}
+    uses_choices = True
+    """False if predictions ignore the participant's choices. Identical episodes are then computed once."""
+    stochastic = False
+    """True if predictions average random draws keyed by ``trial.seed``. Fits then report their error."""
+    trains = False
+    """True if `bind` may take minutes, so that everything else is checked first."""
+    screen_points: int | None = None
+    """Parameter sets tried before refining. Raise it for a likelihood with jumps or many peaks."""
+    name = ""
+    notes: tuple[str, ...] = ()
+    """What `bind` decided, for the run to print."""
+    warnings: tuple[str, ...] = ()
+
+    def start(self, p: Values, trial: Stimulus) -> State:
+        """The state before an episode's first trial."""
+        return {}
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        """(options, lanes) choice probabilities; for a continuous response, its mean and sd stacked."""
+        raise ModelError(f"{self} has no predict method.")
+
+    def update(self, p: Values, state: State, trial: Trial) -> State:
+        """The state after a trial with feedback."""
+        return state
+
+    def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:
+        """The columns of `latents`: by default, every state of one or two axes."""
+        return {name: array for name, array in state.items() if array.ndim <= 2}
+
+    def check(self, design: Design) -> None:
+        """Raise a `ModelError` if the model does not apply to this study. It must be quick."""
+        paradigms = (self.paradigm,) if isinstance(self.paradigm, str) else self.paradigm
+        if design.paradigm not in paradigms:
+            wanted = " or ".join(paradigms) or "no kind of"
+            raise ModelError(f"{self} is a model of {wanted} data, and these are {design.paradigm} data.")
+
+    def bind(self, design: Design) -> "Model":
+        """The model with whatever depends on the study settled. It never sees choices."""
+        return self
+
+    def binding_key(self, design: Design) -> Hashable:
+        """Groups of participants whose designs give different keys are bound separately."""
+        return None
+
+    def coarse(self) -> "Model":
+        """A cheaper approximation, with which a fit rules out the levels of a discrete parameter."""
+        return self
+
+    def estimate(self, trials: Trials) -> Mapping[str, Estimate] | None:
+        """Maximum likelihood in closed form under the default bounds, if there is one."""
+        return None
+
+    def level_facts(self) -> pd.DataFrame | None:
+        """A column with the levels of the discrete parameter, and others that a fit reports beside it."""
+        return None
+
+    def with_(self, **attributes: Any) -> Self:
+        """A copy with these attributes set: the way for `bind` to leave the model itself untouched."""
+        changed = copy.copy(self)
+        vars(changed).update(attributes)
+        return changed
+
+    def __repr__(self) -> str:
+        return self.name or type(self).__name__
+
+    def predict_choice_probs(
+        self, trials: Trials | pd.DataFrame, params: Parameters = None, seed: int = 0
+    ) -> Array:
+        """(rows, options) probabilities for every kept row, in the input's order.
+
+        ``params`` is one mapping, a frame indexed by participant, or None for the defaults.
+        """
+        bound, trials = self._bound(trials)
+        return bound.predict_choice_probs(trials, params, seed)
+
+    def predict_response(
+        self, trials: Trials | pd.DataFrame, params: Parameters = None, seed: int = 0
+    ) -> pd.DataFrame:
+        """The ``mean`` and ``sd`` of a continuous response for every kept row."""
+        bound, trials = self._bound(trials)
+        return bound.predict_response(trials, params, seed)
+
+    def log_likelihood(
+        self, trials: Trials | pd.DataFrame, params: Parameters = None, seed: int = 0
+    ) -> "pd.Series[float]":
+        """The natural-log likelihood of each participant's scored responses."""
+        bound, trials = self._bound(trials)
+        return bound.log_likelihood(trials, params, seed)
+
+    def latents(
+        self, trials: Trials | pd.DataFrame, params: Parameters = None, seed: int = 0
+    ) -> pd.DataFrame:
+        """The model's inner values on every kept row, before that trial's update."""
+        bound, trials = self._bound(trials)
+        return bound.latents(trials, params, seed)
+
+    def simulate(
+        self, trials: Trials | pd.DataFrame, params: Parameters = None, seed: int = 0
+    ) -> pd.DataFrame:
+        """The same study with the model's own responses, as a frame that `read_trials` reads unaided."""
+        bound, trials = self._bound(trials)
+        return bound.simulate(trials, params, seed)
+
+    def _bound(self, data: Trials | pd.DataFrame) -> tuple[BoundModel, Trials]:
+        trials = as_trials(data)
+        return bind_to(self, trials), trials
+
+
+def per_participant(trials: Trials, values: Array, category: Array, n_categories: int) -> Array:
+    """(categories, participants): the sums of (rows,) values over scored rows. Category -1 is left out."""
+    counted = trials.scored & (category >= 0)
+    cell = category[counted] * len(trials.participants) + trials.row_owner[counted]
+    sums = np.bincount(cell, weights=values[counted], minlength=n_categories * len(trials.participants))
+    return sums.reshape(n_categories, len(trials.participants))

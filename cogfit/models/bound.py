@@ -1,0 +1,190 @@
+"""A model settled on one study, and its results labelled with the user's own rows and participants."""
+
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import ModelError, suggestion
+from cogfit.core.likelihood import log_likelihoods, predictions
+from cogfit.core.loop import Lanes
+from cogfit.core.simulation import simulated
+from cogfit.core.trials import Design, Trials
+from cogfit.reading import read_trials, to_frame
+
+if TYPE_CHECKING:
+    from cogfit.models.base import Model
+
+Parameters = Mapping[str, float] | pd.DataFrame | None
+
+
+def as_trials(data: Any) -> Trials:
+    """Trials as they are; anything else read without flags."""
+    return data if isinstance(data, Trials) else read_trials(data)
+
+
+def checked_seed(seed: int) -> int:
+    if not isinstance(seed, int | np.integer) or seed < 0:
+        raise ModelError(f"The seed must be a whole number from 0 up, not {seed!r}.")
+    return int(seed)
+
+
+@dataclass(frozen=True)
+class Part:
+    """The model of some groups of participants; of everyone if ``groups`` is None."""
+
+    groups: tuple[str, ...] | None
+    model: "Model"
+
+    def members(self, trials: Trials) -> Array:
+        if self.groups is None:
+            return np.arange(len(trials.participants))
+        return np.flatnonzero(np.isin(trials.groups or (), self.groups))
+
+    def labelled(self, sentences: tuple[str, ...]) -> tuple[str, ...]:
+        prefix = f"Group {', '.join(self.groups)}: " if self.groups else ""
+        return tuple(prefix + sentence for sentence in sentences)
+
+
+def _by_key(model: "Model", trials: Trials) -> list[tuple[tuple[str, ...] | None, Design]]:
+    pools: dict[Hashable, list[str]] = {}
+    for group in dict.fromkeys(trials.groups or ()):
+        pools.setdefault(model.binding_key(trials.design_of((group,))), []).append(group)
+    pooled = [tuple(groups) for groups in pools.values()] if len(pools) > 1 else [None]
+    return [(groups, trials.design_of(groups)) for groups in pooled]
+
+
+def check_applies(model: "Model", trials: Trials) -> None:
+    """Raise if the model cannot be bound to these trials, without binding it."""
+    model.check(trials.design_of(None))
+    for groups, design in _by_key(model, trials):
+        if groups:
+            model.check(design)
+
+
+def bind_to(model: "Model", trials: Trials) -> "BoundModel":
+    check_applies(model, trials)
+    parts = tuple(Part(groups, model.bind(design)) for groups, design in _by_key(model, trials))
+    return BoundModel(parts, trials.cues.names, trials.cues.scale)
+
+
+@dataclass(frozen=True)
+class BoundModel:
+    """Applies to other trials of the same design too, with the cue scale of the study that it was bound to."""
+
+    parts: tuple[Part, ...]
+    cue_names: tuple[str, ...]
+    cue_scale: tuple[float, ...]
+
+    def predict_choice_probs(self, trials: Trials, params: Parameters, seed: int) -> Array:
+        if not trials.options:
+            raise ModelError("These responses are continuous. Use predict_response.")
+        return self._predictions(trials, params, seed)
+
+    def predict_response(self, trials: Trials, params: Parameters, seed: int) -> pd.DataFrame:
+        if trials.options:
+            raise ModelError("These responses are choices. Use predict_choice_probs.")
+        return pd.DataFrame(self._predictions(trials, params, seed), trials.index, ["mean", "sd"])
+
+    def log_likelihood(self, trials: Trials, params: Parameters, seed: int) -> "pd.Series[float]":
+        result = np.empty(len(trials.participants))
+        for model, scaled, members, values in self._jobs(trials, params, seed):
+            result[members] = log_likelihoods(model, scaled, members, values, seed)
+        return pd.Series(result, trials.participant_index, name="log_likelihood")
+
+    def latents(self, trials: Trials, params: Parameters, seed: int) -> pd.DataFrame:
+        columns: dict[str, Array] = {}
+        for model, scaled, members, values in self._jobs(trials, params, seed):
+            episodes, counts = trials.episodes_of(members)
+            per_lane = {name: np.repeat(array, counts) for name, array in values.items()}
+            for step in Lanes(model, scaled, episodes, per_lane, seed):
+                for name, array in model.read_out(step.p, step.state, step.trial).items():
+                    for label, row in zip(_labels(name, array, trials), np.atleast_2d(array), strict=True):
+                        if label not in columns:
+                            columns[label] = np.full(trials.n_rows, np.nan)
+                        columns[label][step.trial.rows] = row
+        return pd.DataFrame(
+            {name: array[trials.input_order] for name, array in columns.items()}, trials.index
+        )
+
+    def simulate(self, trials: Trials, params: Parameters, seed: int) -> pd.DataFrame:
+        result = None
+        for model, scaled, members, values in self._jobs(trials, params, seed):
+            result = simulated(model, result or scaled, members, values, seed)
+        return to_frame(result or trials)
+
+    def _predictions(self, trials: Trials, params: Parameters, seed: int) -> Array:
+        result = np.empty((trials.n_rows, len(trials.options) or 2))
+        for model, scaled, members, values in self._jobs(trials, params, seed):
+            rows, predicted = predictions(model, scaled, members, values, seed)
+            result[rows] = predicted.T
+        return result[trials.input_order]
+
+    def _jobs(
+        self, trials: Trials, params: Parameters, seed: int
+    ) -> Iterator[tuple["Model", Trials, Array, dict[str, Array]]]:
+        checked_seed(seed)
+        self._check_columns(trials)
+        scaled = trials.rescaled(self.cue_scale) if trials.paradigm == "paired" else trials
+        members = [part.members(trials) for part in self.parts]
+        if sum(map(len, members)) < len(trials.participants):
+            known = ", ".join(group for part in self.parts for group in part.groups or ())
+            raise ModelError(
+                f"This model differs between the groups {known}. Every participant must be in one."
+            )
+        known_names = {name for part in self.parts for name in part.model.params}
+        for name in () if params is None else params:
+            if name not in known_names:
+                model = self.parts[0].model
+                raise ModelError(f"{model} has no parameter '{name}'.{suggestion(str(name), known_names)}")
+        for part, chosen in zip(self.parts, members, strict=True):
+            if len(chosen):
+                part.model.check(scaled.design_of(part.groups))
+                yield (
+                    part.model,
+                    scaled,
+                    chosen,
+                    _values(part.model, trials.participant_index[chosen], params),
+                )
+
+    def _check_columns(self, trials: Trials) -> None:
+        names = trials.cues.names
+        reordered = names != self.cue_names and sorted(names) == sorted(self.cue_names)
+        if reordered or len(names) != len(self.cue_names):
+            raise ModelError(
+                f"The model was fitted to the cues {', '.join(self.cue_names)}, "
+                f"and these trials have {', '.join(names) or 'none'}."
+            )
+
+
+def _values(model: "Model", participants: pd.Index, params: Parameters) -> dict[str, Array]:
+    """(participants,) values of every parameter, the default standing in for those not given."""
+    if isinstance(params, pd.DataFrame):
+        params = params.set_axis(params.index.astype(str))
+        absent = participants.difference(params.index)
+        if len(absent) or params.index.has_duplicates:
+            problem = f"none for participant '{absent[0]}'" if len(absent) else "two for one participant"
+            raise ModelError(f"The parameters need one row a participant, and have {problem}.")
+        params = params.loc[participants]
+    values = {}
+    for name, param in model.params.items():
+        given = param.value if params is None or name not in params else params[name]
+        try:
+            numbers = np.broadcast_to(np.asarray(given, dtype=float), len(participants))
+        except (TypeError, ValueError) as error:
+            raise ModelError(f"{name} must be a number, not {given!r}.") from error
+        distinct, position = np.unique(numbers, return_inverse=True)
+        values[name] = np.array([param.checked(name, value) for value in distinct])[position]
+    return values
+
+
+def _labels(name: str, array: Array, trials: Trials) -> list[str]:
+    if array.ndim == 1:
+        return [name]
+    for labels in (trials.cues.names, trials.options):
+        if len(labels) == len(array):
+            return [f"{name}_{label}" for label in labels]
+    return [f"{name}_{i}" for i in range(len(array))]

@@ -1,0 +1,133 @@
+"""The table of model names. The command line, the docs and the tests all read it."""
+
+from collections.abc import Hashable
+
+from cogfit.core.errors import ModelError, suggestion
+from cogfit.core.responses import RULES
+from cogfit.core.trials import Design, Trials
+from cogfit.models.base import Model
+from cogfit.models.bound import check_applies
+from cogfit.models.guess import Guess
+from cogfit.models.paired import descriptive, feedforward, meta, probit, stated
+from cogfit.models.responding import Responding
+from cogfit.models.user_file import load_user_model
+from cogfit.networks.ladder import Ladder
+
+MODELS: dict[str, type[Model]] = {
+    model.name: model
+    for model in (
+        Guess,
+        probit.IdealObserver,
+        probit.SingleCue,
+        probit.TakeTheBest,
+        probit.EqualWeighting,
+        probit.StrategySelection,
+        feedforward.Feedforward,
+        meta.MetaLearner,
+        meta.BoundedMetaLearner,
+        stated.StatedTakeTheBest,
+        stated.StatedEqualWeighting,
+        stated.WeightedAdditive,
+        stated.ValidityWeighted,
+        stated.ChanceCorrected,
+        stated.ProbabilisticTakeTheBest,
+        stated.ProbabilisticWeightedAdditive,
+        descriptive.Saturated,
+        descriptive.Logistic,
+    )
+}
+
+_STATED_OR_LEARNED = {
+    "ttb": ("ttb-stated", "ttb-learned"),
+    "ew": ("ew-stated", "ew-learned"),
+    "wadd": ("wadd-stated", "io"),
+}
+ALIASES = {
+    alias: f"{given} with --validities or --weights, otherwise {learned}"
+    for alias, (given, learned) in _STATED_OR_LEARNED.items()
+}
+
+
+class Alias(Model):
+    """A short name whose meaning depends on whether the cues' weights were stated."""
+
+    paradigm = "paired"
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def _meaning(self, design: Design) -> Model:
+        given, learned = _STATED_OR_LEARNED[self.name]
+        return MODELS[given if design.cues.validities or design.cues.weights else learned]()
+
+    def check(self, design: Design) -> None:
+        super().check(design)
+        self._meaning(design).check(design)
+
+    def bind(self, design: Design) -> Model:
+        bound = self._meaning(design).bind(design)
+        return bound.with_(notes=(f"{self} means {bound}.", *bound.notes))
+
+    def binding_key(self, design: Design) -> Hashable:
+        return self._meaning(design).binding_key(design)
+
+
+def get_model(name: str, ladder: Ladder | None = None) -> Model:
+    """The model of that name, such as ``io``, ``bmi+lapse``, ``bmi=ladder.npz`` or ``mine.py:Fading``.
+
+    ``ladder`` gives ``mi`` or ``bmi`` a ladder held in memory.
+
+    Examples
+    --------
+    >>> list(get_model("io+lapse").params)
+    ['sigma', 'lapse']
+    """
+    learner, rules = _without_rules(name.strip())
+    head, _, path = learner.partition("=")
+    if ".py:" in learner and not path:
+        model = load_user_model(learner)
+    else:
+        head, more_rules = _without_rules(head)
+        rules += more_rules
+        model = _built_in(head.strip().casefold())
+    if path or ladder:
+        if not isinstance(model, meta.MetaLearner):
+            raise ModelError(f"Only mi and bmi take a ladder, and '{name}' is neither.")
+        model = type(model)(ladder or Ladder.load(path.strip()))
+    return Responding(model, rules) if rules else model
+
+
+def _without_rules(name: str) -> tuple[str, list[str]]:
+    # Taken from the right, so that a file's path may hold a plus.
+    rules = []
+    while "+" in name and (rule := name.rpartition("+")[2].strip().casefold()) in RULES:
+        name = name.rpartition("+")[0]
+        rules.append(rule)
+    return name, rules
+
+
+def _built_in(name: str) -> Model:
+    if name in MODELS:
+        return MODELS[name]()
+    if name in ALIASES:
+        return Alias(name)
+    if "+" in name:
+        rule = next(part for part in reversed(name.split("+")) if part.strip() not in RULES)
+        raise ModelError(
+            f"There is no response rule '{rule}'.{suggestion(rule, RULES)} The rules: {', '.join(RULES)}."
+        )
+    raise ModelError(
+        f"There is no model '{name}'.{suggestion(name, [*ALIASES, *MODELS])} 'cogfit models' lists them."
+    )
+
+
+def applicable_models(trials: Trials) -> list[str]:
+    """The built-in models that can be fitted to these trials. Nothing is trained."""
+    names = []
+    for name, model in MODELS.items():
+        try:
+            check_applies(model(), trials)
+        except ModelError:
+            continue
+        names.append(name)
+    return names

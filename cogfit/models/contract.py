@@ -1,0 +1,152 @@
+"""The model contract, made executable."""
+
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import CogfitError, ModelError
+from cogfit.core.likelihood import predictions
+from cogfit.core.loop import Lanes
+from cogfit.core.params import Param
+from cogfit.core.trials import PARADIGMS, Trials
+from cogfit.models.base import Model
+from cogfit.paradigms.examples import example_trials
+
+# Loose enough for single precision, whose rounding depends on the batch size.
+TOLERANCE = 1e-5
+LATER_STEP = 4
+
+
+def check_model(model: Model, trials: Trials | None = None) -> None:
+    """Raise a `ModelError` unless the model keeps the contract, on ``trials`` or on a small random study.
+
+    Probabilities sum to one; states keep their shape, lane axis last, and are not changed in place; neither
+    batching, a second run nor later trials change a prediction; and ``uses_choices`` tells the truth.
+    """
+    paradigms = (model.paradigm,) if isinstance(model.paradigm, str) else model.paradigm
+    if not paradigms or not set(paradigms) <= set(PARADIGMS):
+        raise ModelError(f"{model} must set paradigm to one of {', '.join(PARADIGMS)}.")
+    if not isinstance(model.params, Mapping) or not all(isinstance(p, Param) for p in model.params.values()):
+        raise ModelError(f"{model} must set params to a dictionary of names and Param objects.")
+    with blamed_on(str(model)):
+        for study in [trials] if trials else [_example_for(model, paradigm) for paradigm in paradigms]:
+            _check_on(model, study)
+
+
+@contextmanager
+def blamed_on(name: str) -> Iterator[None]:
+    """Turn a failure in code from outside cogfit into a message that points to its line."""
+    try:
+        yield
+    except CogfitError:
+        raise
+    except Exception as error:
+        ours = (Path(__file__).parents[1], Path(np.__file__).parents[1], Path(traceback.__file__).parent)
+        frames = [
+            frame
+            for frame in traceback.extract_tb(error.__traceback__)
+            if not frame.filename.startswith("<") and not any(map(Path(frame.filename).is_relative_to, ours))
+        ]
+        place = f" at {frames[-1].filename}, line {frames[-1].lineno} ({frames[-1].line})" if frames else ""
+        raise ModelError(f"{name} failed{place}: {type(error).__name__}: {error}") from error
+
+
+def _example_for(model: Model, paradigm: str) -> Trials:
+    trials = example_trials(paradigm)
+    try:
+        model.check(trials.design_of(None))
+    except ModelError:
+        return example_trials(paradigm, binary=True)
+    return trials
+
+
+def _check_on(model: Model, trials: Trials) -> None:
+    model.check(trials.design_of(None))
+    model = model.bind(trials.design_of(None))
+    everyone = np.arange(len(trials.participants))
+    rng = np.random.default_rng(0)
+    params = {
+        name: rng.choice(param.levels, len(everyone))
+        if param.levels
+        else param.low + (param.high - param.low) * rng.uniform(0.05, 0.95, len(everyone))
+        for name, param in model.params.items()
+    }
+
+    def predicted(study: Trials, participants: Array = everyone) -> Array:
+        values = {name: array[participants] for name, array in params.items()}
+        return predictions(model, study, participants, values, 0)[1]
+
+    def require_same(first: Array, second: Array, complaint: str) -> None:
+        if not np.allclose(first, second, rtol=TOLERANCE, atol=TOLERANCE):
+            raise ModelError(f"{model} {complaint}.")
+
+    _check_steps(model, trials, params)
+    whole = predicted(trials)
+    require_same(
+        whole, predicted(trials), "predicts differently on a second run. Key any noise by trial.seed"
+    )
+    # Several batch sizes, since one can equal the length of another axis by accident.
+    for size in (1, 2, 3):
+        parts = [predicted(trials, part) for part in np.split(everyone, range(size, len(everyone), size))]
+        require_same(whole, np.hstack(parts), "mixes lanes: batching changes it. Reduce over axis 0 only")
+    step = np.arange(trials.n_rows) - np.repeat(trials.offsets[:-1], trials.lengths)
+    changed = _with_other_responses(trials, step >= LATER_STEP, outcomes_too=True)
+    early = step <= LATER_STEP
+    require_same(
+        whole[:, early], predicted(changed)[:, early], "lets later trials change earlier predictions"
+    )
+    if not model.uses_choices:
+        changed = _with_other_responses(trials, step >= 0, outcomes_too=False)
+        require_same(
+            whole, predicted(changed), "sets uses_choices = False, but its predictions use the choices"
+        )
+
+
+def _check_steps(model: Model, trials: Trials, params: Mapping[str, Array]) -> None:
+    episodes = np.arange(len(trials.owner))
+    previous: list[tuple[Array, Array]] = []
+    shapes: dict[str, tuple[int, ...]] = {}
+    for step in Lanes(model, trials, episodes, {name: v[trials.owner] for name, v in params.items()}, 0):
+        lanes = step.trial.lanes
+        if any(not np.array_equal(array, copy, equal_nan=True) for array, copy in previous):
+            raise ModelError(f"{model} changes its state in place. Return new arrays from update.")
+        if not all(
+            isinstance(array, np.ndarray) and array.shape[-1:] == (lanes,) for array in step.state.values()
+        ):
+            raise ModelError(
+                f"{model} must keep its state as a dictionary of arrays whose last axis is the lane."
+            )
+        found = {name: array.shape[:-1] for name, array in step.state.items()}
+        if step.trial.step and found != shapes:
+            raise ModelError(
+                f"{model} must return from update the states that start made, in the same shapes."
+            )
+        shapes, previous = found, [(array, array.copy()) for array in step.state.values()]
+        wanted = (len(trials.options) or 2, lanes)
+        if not isinstance(step.prediction, np.ndarray) or step.prediction.shape != wanted:
+            raise ModelError(
+                f"{model} must predict an array of shape {wanted}, not {np.shape(step.prediction)}."
+            )
+        if not np.isfinite(step.prediction).all():
+            raise ModelError(f"{model} predicts a value that is not a finite number.")
+        if not trials.options:
+            if (step.prediction[1] <= 0).any():
+                raise ModelError(f"{model} must predict a positive standard deviation.")
+        elif step.prediction.min() < 0 or not np.allclose(step.prediction.sum(axis=0), 1, atol=TOLERANCE):
+            raise ModelError(f"{model} must predict probabilities that are not negative and sum to one.")
+
+
+def _with_other_responses(trials: Trials, rows: Array, *, outcomes_too: bool) -> Trials:
+    def other(column: Array) -> Array:
+        shifted = (column + 1) % len(trials.options) if column.dtype.kind == "i" else column + 1
+        return np.where(rows & trials.scored, shifted, column)
+
+    outcomes = (
+        {name: other(column) for name, column in trials.outcomes.items()} if outcomes_too else trials.outcomes
+    )
+    return replace(trials, response=other(trials.response), outcomes=outcomes)

@@ -1,0 +1,17 @@
+"""The baseline that every other model must beat."""
+
+from cogfit.core.arrays import Array
+from cogfit.core.protocol import State, Stimulus, Values
+from cogfit.core.responses import uniform
+from cogfit.models.base import Model
+
+
+class Guess(Model):
+    """Chooses at random among the options on offer."""
+
+    name = "guess"
+    paradigm = ("paired", "bandit", "category")
+    uses_choices = False
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        return uniform(trial)

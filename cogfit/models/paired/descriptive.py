@@ -1,0 +1,115 @@
+"""Models that describe choices without a theory of how they come about."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import numpy as np
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import ModelError
+from cogfit.core.params import Param
+from cogfit.core.protocol import State, Stimulus, Trial, Values
+from cogfit.core.responses import softmax
+from cogfit.core.trials import Design, Trials
+from cogfit.models.base import Estimate, per_participant
+from cogfit.models.paired.common import SCALE_REMEDY, PairedModel, first_to_differ, refuse_unlike_spreads
+from cogfit.models.paired.stated import MAX_RATES
+
+WEIGHT = Param(-20, 20)
+
+
+class Logistic(PairedModel):
+    """Logistic regression: one free weight for each cue."""
+
+    name = "logistic"
+    params: Mapping[str, Param] = {"weight_CUE": WEIGHT}
+    varying: Array
+
+    def check(self, design: Design) -> None:
+        super().check(design)
+        refuse_unlike_spreads(self, design.stimuli["cues"], design, SCALE_REMEDY)
+
+    def bind(self, design: Design) -> Self:
+        # A cue that never differs has no weight to estimate, and is not charged for one.
+        varying = np.flatnonzero(design.stimuli["cues"].any(axis=1))
+        return self.with_(
+            varying=varying, params={f"weight_{design.cues.names[cue]}": WEIGHT for cue in varying}
+        )
+
+    def _weights(self, p: Values, trial: Stimulus) -> Array:
+        weights = np.zeros(trial.cues.shape)
+        for cue, name in zip(self.varying, self.params, strict=True):
+            weights[cue] = getattr(p, name)
+        return weights
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        log_odds = (self._weights(p, trial) * trial.cues).sum(axis=0)
+        return softmax(np.stack([log_odds, np.zeros(trial.lanes)]))
+
+    def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:
+        return {"weight": self._weights(p, trial)}
+
+
+class Saturated(PairedModel):
+    """Saturated baseline: one free choice rate for each pattern of cue differences."""
+
+    name = "saturated"
+    params: Mapping[str, Param] = {"rate(PATTERN)": Param.rate()}
+    patterns: Mapping[str, int] | None = None
+
+    def check(self, design: Design) -> None:
+        super().check(design)
+        found = _patterns_in(design)
+        if self.patterns is not None:
+            if new := [name for name in found if name not in self.patterns]:
+                raise ModelError(f"{self} has no {new[0]}: it was fitted to other items.")
+        elif not 0 < len(found) <= max(design.n_rows // 4, 1):
+            raise ModelError(f"{self} fits a rate for each type of item, so items must differ and repeat.")
+
+    def bind(self, design: Design) -> Self:
+        names = _patterns_in(design)
+        return self.with_(
+            patterns={name: i for i, name in enumerate(names)}, params=dict.fromkeys(names, Param.rate())
+        )
+
+    def _item_types(self, cues: Array) -> tuple[Array, Array]:
+        """(lanes,): each item's pattern, -1 if no cue differs, and whether A is that pattern's first option."""
+        distinct, position, a_first = _oriented(cues)
+        known = self.patterns or {}
+        return np.array([known.get(_named(pattern), -1) for pattern in distinct.T])[position], a_first
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        item_type, a_first = self._item_types(trial.raw_cues)
+        rates = np.array([*(getattr(p, name) for name in self.params), np.full(trial.lanes, 0.5)])
+        rate = rates[item_type, np.arange(trial.lanes)]
+        return np.where([a_first, ~a_first], rate, 1 - rate)
+
+    def estimate(self, trials: Trials) -> Mapping[str, Estimate]:
+        item_type, a_first = self._item_types(trials.stimuli["raw_cues"])
+        chosen, counts = (
+            per_participant(trials, values, item_type, len(self.params))
+            for values in (a_first == (trials.response == 0), np.ones(trials.n_rows))
+        )
+        rates = np.where(counts > 0, chosen / np.maximum(counts, 1), 0.5)
+        return {name: Estimate(rates[i], counts[i] > 0) for i, name in enumerate(self.params)}
+
+
+def _oriented(cues: Array) -> tuple[Array, Array, Array]:
+    """The distinct differences with their first non-zero entry made positive, which is whose, and the sides."""
+    a_first = (first_to_differ(cues) * cues).sum(axis=0) > 0
+    distinct, position = np.unique(np.where(a_first, cues, -cues) + 0.0, axis=1, return_inverse=True)
+    return distinct, position.ravel(), a_first
+
+
+def _named(pattern: Array) -> str:
+    return f"rate({' '.join(f'{value:.6g}' for value in pattern)})"
+
+
+def _patterns_in(design: Design) -> list[str]:
+    distinct = _oriented(design.stimuli["raw_cues"])[0].T
+    names = list(dict.fromkeys(_named(pattern) for pattern in distinct[: 10 * MAX_RATES] if pattern.any()))
+    if max(len(names), len(distinct) // 10) > MAX_RATES:
+        raise ModelError(
+            f"saturated fits a rate for each type of item, up to {MAX_RATES}. These stimuli have {len(distinct)}."
+        )
+    return names

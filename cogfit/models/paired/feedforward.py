@@ -1,0 +1,106 @@
+"""A network without memory that learns by gradient descent (thesis section 4.3.5)."""
+
+import math
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from cogfit.core.arrays import Array
+from cogfit.core.params import Param
+from cogfit.core.protocol import State, Stimulus, Trial, Values
+from cogfit.core.responses import probit
+from cogfit.models.paired.common import SIGMA, FeedbackLearner, winner_sign
+from cogfit.networks.cell import MAX_LOG_SD, NUMPY, lead
+from cogfit.paradigms.paired.outcome_rule import inverse_mills
+
+UNITS = 128
+
+
+class _Pass(NamedTuple):
+    """Activity as (lanes, draws, units), and the cue weights' moments as (lanes, draws, cues)."""
+
+    reset: Array
+    passed: Array
+    candidate: Array
+    hidden: Array
+    mean: Array
+    variance: Array
+
+
+class Feedforward(FeedbackLearner):
+    """Feedforward network: starts each task from random weights and takes one gradient step a trial."""
+
+    name = "ffn"
+    params = {"sigma": SIGMA, "learning_rate": Param(0, 0.1, limits=(0, 10))}
+    stochastic = True
+    screen_points = 96
+
+    # States are transposed views: in memory the units come last, which makes the products several times faster.
+
+    def start(self, p: Values, trial: Stimulus) -> State:
+        weights = _first_weights(len(trial.cues), trial.seed)
+        return {
+            name: np.broadcast_to(array, (trial.lanes, *array.shape)).T for name, array in weights.items()
+        }
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        cues = self.cues(trial)
+        forward = _forward(state, cues)
+        z = lead(*(moment.transpose(1, 2, 0) for moment in (forward.mean, forward.variance)), cues, p.sigma)
+        return np.asarray(probit(z).mean(axis=1))
+
+    def update(self, p: Values, state: State, trial: Trial) -> State:
+        cues = self.cues(trial)
+        forward = _forward(state, cues)
+        signed = (cues * winner_sign(trial)).T[:, None]
+        spread = forward.variance * signed**2
+        sd = np.sqrt(2 * p.sigma[:, None, None] ** 2 + spread.sum(axis=-1, keepdims=True))
+        z = (forward.mean * signed).sum(axis=-1, keepdims=True) / sd
+        pull = p.learning_rate[:, None, None] * inverse_mills(z) / sd
+        output_step = np.concatenate([pull * signed, -pull * z * spread / sd], axis=-1, dtype=np.float32)
+        readout = state["readout"].T
+        hidden_step = (output_step[..., None, :] @ readout)[..., 0, :]
+        new_step = hidden_step * forward.passed * (1 - forward.candidate**2)
+        reset_step = new_step * forward.reset * (1 - forward.reset)
+        keep_step = hidden_step * forward.hidden * (forward.passed - 1)
+        input_step = np.concatenate([reset_step, keep_step, new_step], axis=-1)
+        new_input = np.einsum("nc,ndu->ndcu", cues.T.astype(np.float32), input_step, order="C")
+        new_input += state["input"].T
+        new_readout = np.einsum("ndo,ndu->ndou", output_step, forward.hidden, order="C")
+        new_readout += readout
+        return {"input": new_input.T, "readout": new_readout.T}
+
+    def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:
+        mean = _forward(state, self.cues(trial)).mean.mean(axis=1)
+        return {"weight": self.bound_rule.in_file_order(mean.T)}
+
+
+def _forward(state: State, cues: Array) -> _Pass:
+    """Equations 4.18 to 4.23."""
+    driven = (cues.T.astype(np.float32)[:, None, None] @ state["input"].T)[..., 0, :]
+    reset = NUMPY.sigmoid(driven[..., :UNITS])
+    passed = NUMPY.sigmoid(-driven[..., UNITS : 2 * UNITS])
+    candidate = np.tanh(driven[..., 2 * UNITS :] + reset)
+    hidden = passed * candidate
+    mean, log_sd = np.split((state["readout"].T @ hidden[..., None])[..., 0], 2, axis=-1)
+    return _Pass(reset, passed, candidate, hidden, mean, np.exp(2 * log_sd.clip(-MAX_LOG_SD, MAX_LOG_SD)))
+
+
+@lru_cache(maxsize=8)
+def _first_weights(n_cues: int, seed: int) -> State:
+    """(draws, inputs or outputs, units): one uniform draw under four changes of sign.
+
+    The signs cancel the draw's first-order effect, and make it irrelevant which option is called A.
+    """
+    rng = np.random.default_rng(seed)
+    reach = 1 / math.sqrt(UNITS)
+    first, readout = (
+        rng.uniform(-reach, reach, (n_cues, 3 * UNITS)),
+        rng.uniform(-reach, reach, (2 * n_cues, UNITS)),
+    )
+    return {
+        "input": np.stack([first, -first, first, -first], dtype=np.float32),
+        "readout": np.stack([readout, readout, -readout, -readout], dtype=np.float32),
+    }

@@ -1,0 +1,145 @@
+"""Meta-learned inference, with and without a bound on its description length (thesis section 4.3.4)."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import asdict, replace
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import ModelError
+from cogfit.core.params import Param
+from cogfit.core.protocol import State, Stimulus, Trial, Values
+from cogfit.core.responses import probit
+from cogfit.core.trials import Design
+from cogfit.models.ladder_sources import ladder_for
+from cogfit.models.paired.common import FeedbackLearner
+from cogfit.networks.cell import NUMPY, cue_weights, gru_step, lead, observation
+from cogfit.networks.ensemble import weight_draws
+from cogfit.networks.ladder import Ladder
+from cogfit.paradigms.paired.matching import is_binary, matched_environment, trials_with_feedback
+from cogfit.paradigms.paired.outcome_rule import outcome_rule
+
+COARSE_DRAWS = 16
+# Draws are cheap on a small study, and a large one has to stay quick.
+DRAWS_BY_ROWS = ((1000, 1024), (3000, 512), (float("inf"), 128))
+
+_draws_of = lru_cache(maxsize=4)(weight_draws)
+
+
+class MetaLearner(FeedbackLearner):
+    """Meta-learned inference: a recurrent network trained to learn the study's kind of task."""
+
+    name = "mi"
+    trains = True
+    needs_feedback = False
+    n_draws = 1
+
+    def __init__(self, ladder: Ladder | None = None) -> None:
+        """With a ``ladder``, use that one instead of the one that matches the study."""
+        self.ladder = ladder
+
+    def check(self, design: Design) -> None:
+        super().check(design)
+        if self.ladder is None:
+            if not design.feedback.any() and outcome_rule(design).told not in ("direction", "both"):
+                raise ModelError(f"{self} needs feedback, --validities, --weights or --told direction.")
+            matched_environment(design)
+            return
+        trained, cues = self.ladder.environment, design.stimuli["cues"]
+        if trained.cues != len(cues):
+            raise ModelError(
+                f"The ladder of {self} is for {trained.cues} cues, and these data have {len(cues)}."
+            )
+        if trials_with_feedback(design) > trained.trials:
+            raise ModelError(
+                f"The ladder of {self} was trained on {trained.trials} trials with feedback a task, and these "
+                f"data have {trials_with_feedback(design)}. Train one that matches with 'cogfit train DATA'."
+            )
+        if self.rule and not self.warnings and trained.differ is not None and not is_binary(cues):
+            raise ModelError(f"{self} was fitted to binary cues, and these are continuous.")
+
+    def bind(self, design: Design) -> Self:
+        bound, matched = super().bind(design), matched_environment(design)
+        ladder, origin = (self.ladder, "given") if self.ladder else ladder_for(matched)
+        trained = ladder.environment
+        if ladder.generator:
+            # A user's own world has its cues in the file's order and direction, and no stated outcome rule.
+            plain = replace(bound.bound_rule, order=tuple(range(trained.cues)), signs=(1,) * trained.cues)
+            bound = bound.with_(rule=plain, notes=())
+        note = f"{self} uses the {origin} ladder for: {ladder.generator or trained}."
+        differing = [name for name, value in asdict(matched).items() if value != getattr(trained, name)]
+        if ladder.generator:
+            differing = [name for name in differing if name not in ("told", "noise")]
+        warning = (
+            f"The ladder of {self} differs in {', '.join(differing)} from what matches these data: {matched}."
+        )
+        return bound.with_(
+            ladder=ladder, notes=(*bound.notes, note), warnings=(warning,) if differing else ()
+        )
+
+    def binding_key(self, design: Design) -> Hashable:
+        return super().binding_key(design), outcome_rule(design).noise, bool(design.feedback.any())
+
+    @property
+    def bound_ladder(self) -> Ladder:
+        if self.ladder is None:
+            raise ModelError(f"{self} must be bound to a study first.")
+        return self.ladder
+
+    def _beta(self, p: Values) -> float:
+        return 0.0
+
+    def _weights(self, p: Values, trial: Stimulus) -> Mapping[str, Array]:
+        beta = self._beta(p)
+        return _draws_of(
+            next(rung for rung in self.bound_ladder.rungs if rung.beta == beta), self.n_draws, trial.seed
+        )
+
+    def start(self, p: Values, trial: Stimulus) -> State:
+        weights = self._weights(p, trial)
+        shape = (len(weights["input"]), len(weights["initial"]), trial.lanes)
+        return {"hidden": np.broadcast_to(weights["initial"], shape)}
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        mean, variance = cue_weights(NUMPY, self._weights(p, trial), state["hidden"])
+        cues = self.cues(trial).astype(np.float32, order="C")
+        return np.asarray(
+            probit(lead(mean, variance, cues, self.bound_ladder.environment.noise)).mean(axis=1)
+        )
+
+    def update(self, p: Values, state: State, trial: Trial) -> State:
+        seen = observation(self.cues(trial), trial.outcome == 0)
+        return {"hidden": gru_step(NUMPY, self._weights(p, trial), state["hidden"], seen)}
+
+    def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:
+        mean, _ = cue_weights(NUMPY, self._weights(p, trial), state["hidden"])
+        return {"weight": self.bound_rule.in_file_order(mean.mean(axis=0, dtype=np.float64))}
+
+
+class BoundedMetaLearner(MetaLearner):
+    """Bounded meta-learned inference: the same under a limit on its complexity, from guessing to mi."""
+
+    name = "bmi"
+    params: Mapping[str, Param] = {"beta": Param.discrete([np.inf, 0.0], default=0.0)}
+    stochastic = True
+
+    def bind(self, design: Design) -> Self:
+        bound = super().bind(design)
+        betas = [rung.beta for rung in bound.bound_ladder.rungs]
+        distinct_rows = design.lengths[np.unique(design.first_alike)].sum()
+        n_draws = next(draws for rows, draws in DRAWS_BY_ROWS if distinct_rows <= rows)
+        return bound.with_(
+            params={"beta": Param.discrete(betas, default=betas[len(betas) // 2])}, n_draws=n_draws
+        )
+
+    def _beta(self, p: Values) -> float:
+        return float(p.beta[0])
+
+    def coarse(self) -> Self:
+        return self.with_(n_draws=COARSE_DRAWS)
+
+    def level_facts(self) -> pd.DataFrame:
+        return self.bound_ladder.table()[["beta", "description_length"]]

@@ -1,0 +1,62 @@
+"""A learner followed by response rules, as in ``bmi+lapse``."""
+
+from collections.abc import Hashable, Mapping, Sequence
+
+import pandas as pd
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import ModelError
+from cogfit.core.protocol import State, Stimulus, Trial, Values
+from cogfit.core.responses import RULES
+from cogfit.core.trials import Design
+from cogfit.models.base import Model
+
+
+class Responding(Model):
+    """Passes a learner's choice probabilities through response rules."""
+
+    def __init__(self, learner: Model, rules: Sequence[str]) -> None:
+        self.learner = learner
+        # The order typed must not matter, and a lapse overrides whatever else would have been chosen.
+        self.rules = sorted(rules, key=lambda rule: (rule == "lapse", rule))
+        added = {name: param for rule in self.rules for name, param in RULES[rule].params.items()}
+        if len(set(rules)) < len(rules) or added.keys() & learner.params.keys():
+            raise ModelError(f"{'+'.join([str(learner), *rules])} would have the same parameter twice.")
+        self.name = "+".join([str(learner), *self.rules])
+        self.params = {**learner.params, **added}
+        self.uses_choices = learner.uses_choices or any(RULES[rule].uses_choices for rule in rules)
+        self.paradigm, self.stochastic, self.trains = learner.paradigm, learner.stochastic, learner.trains
+        self.screen_points, self.notes, self.warnings = learner.screen_points, learner.notes, learner.warnings
+
+    def start(self, p: Values, trial: Stimulus) -> State:
+        return self.learner.start(p, trial)
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        probabilities = self.learner.predict(p, state, trial)
+        for rule in self.rules:
+            probabilities = RULES[rule].apply(p, probabilities, trial)
+        return probabilities
+
+    def update(self, p: Values, state: State, trial: Trial) -> State:
+        return self.learner.update(p, state, trial)
+
+    def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:
+        return self.learner.read_out(p, state, trial)
+
+    def check(self, design: Design) -> None:
+        self.learner.check(design)
+        if not design.options:
+            raise ModelError(f"{self}: response rules apply to choices, and these responses are continuous.")
+
+    def bind(self, design: Design) -> Model:
+        return Responding(self.learner.bind(design), self.rules)
+
+    def binding_key(self, design: Design) -> Hashable:
+        return self.learner.binding_key(design)
+
+    def coarse(self) -> Model:
+        coarse = self.learner.coarse()
+        return self if coarse is self.learner else Responding(coarse, self.rules)
+
+    def level_facts(self) -> pd.DataFrame | None:
+        return self.learner.level_facts()
