@@ -1,9 +1,35 @@
 """Find out which model of learning or decision-making describes your participants."""
 
 from cogfit.comparison.bms import GroupBMS, group_bms
+from cogfit.comparison.compare import Comparison, compare
 from cogfit.core.errors import CogfitError, DataError, ModelError
 from cogfit.core.params import Param
 from cogfit.core.responses import softmax
 from cogfit.core.trials import Trials
+from cogfit.fitting import Fit, fit
+from cogfit.models import Model, check_model, get_model, train_ladder
+from cogfit.networks.ladder import Ladder
+from cogfit.paradigms.paired.environment import Environment
+from cogfit.reading import read_trials
 
-__all__ = ["CogfitError", "DataError", "GroupBMS", "ModelError", "Param", "Trials", "group_bms", "softmax"]
+__all__ = [
+    "CogfitError",
+    "Comparison",
+    "DataError",
+    "Environment",
+    "Fit",
+    "GroupBMS",
+    "Ladder",
+    "Model",
+    "ModelError",
+    "Param",
+    "Trials",
+    "check_model",
+    "compare",
+    "fit",
+    "get_model",
+    "group_bms",
+    "read_trials",
+    "softmax",
+    "train_ladder",
+]

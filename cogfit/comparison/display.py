@@ -5,10 +5,7 @@ from html import escape
 
 import pandas as pd
 
-
-def printable(text: str) -> str:
-    """``text`` with line breaks and terminal control codes spelled out, since it may come from a file."""
-    return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
+from cogfit.reading.wording import printable
 
 
 def shown_probability(value: float) -> str:

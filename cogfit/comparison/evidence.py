@@ -69,3 +69,11 @@ def posterior(log_evidence: Array) -> Array:
 def relative(log_evidence: Array) -> Array:
     """(participants, models): log evidence minus each participant's best."""
     return np.asarray(log_evidence - log_evidence.max(axis=1, keepdims=True))
+
+
+def evidence_table(log_evidence: pd.DataFrame, **details: Array) -> pd.DataFrame:
+    """One row a participant and model: the (participants, models) ``details``, log evidence and posterior."""
+    values = log_evidence.to_numpy()
+    columns = {**details, "log_evidence": values, "posterior": posterior(values)}
+    index = pd.MultiIndex.from_product([log_evidence.index, log_evidence.columns])
+    return pd.DataFrame({name: column.ravel() for name, column in columns.items()}, index).reset_index()

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from cogfit.comparison.bms import GroupBMS, group_bms
 from cogfit.comparison.display import Displayed, shown_probability
-from cogfit.comparison.evidence import DECISIVE, TIE, checked_evidence, posterior, relative
+from cogfit.comparison.evidence import DECISIVE, TIE, checked_evidence, evidence_table, posterior, relative
 from cogfit.comparison.verdict import listed, verdict
 
 
@@ -24,10 +23,7 @@ class Selection(Displayed):
     @property
     def evidence(self) -> pd.DataFrame:
         """``participant, model, log_evidence, posterior``."""
-        values = self.log_evidence.to_numpy()
-        index = pd.MultiIndex.from_product([self.log_evidence.index, self.log_evidence.columns])
-        columns = {"log_evidence": values.ravel(), "posterior": posterior(values).ravel()}
-        return pd.DataFrame(columns, index).reset_index()
+        return evidence_table(self.log_evidence)
 
     @property
     def group(self) -> pd.DataFrame:

@@ -23,9 +23,7 @@ def listed(names: Iterable[object]) -> str:
 def verdict(log_evidence: pd.DataFrame, bms: GroupBMS, assumptions: Sequence[str] = ()) -> str:
     """The conclusion, followed by the guesses about the file on which it rests."""
     finding = _for_one(log_evidence) if len(log_evidence) == 1 else _for_group(log_evidence, bms)
-    if not assumptions:
-        return f"{finding}."
-    return f"{finding} (assumed: {'; '.join(text.rstrip('.') for text in assumptions)})."
+    return " ".join([f"{finding}.", *assumptions])
 
 
 def _for_one(log_evidence: pd.DataFrame) -> str:

@@ -56,9 +56,9 @@ def test_variational_overconfidence_does_not_reach_the_verdict(rows, pair):
     assert f"separate {pair} too weakly" in result.verdict
 
 
-def test_the_verdict_repeats_assumptions_in_its_one_sentence():
+def test_the_verdict_repeats_assumptions():
     verdict = selected([[0, -9, -9]] * 12, ["Learning restarts with each task.", "1 is option A."]).verdict
-    assert verdict.endswith("(assumed: Learning restarts with each task; 1 is option A).")
+    assert verdict.endswith("). Learning restarts with each task. 1 is option A.")
 
 
 def test_an_impossible_model_is_named_in_a_warning():

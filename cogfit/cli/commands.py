@@ -1,0 +1,64 @@
+"""The table of commands, and how a run ends."""
+
+import io
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from cogfit.cli.bms import bms
+from cogfit.cli.describe import describe
+from cogfit.cli.fitting import fitting_command
+from cogfit.cli.models import models
+from cogfit.cli.terminal import show_error
+from cogfit.comparison.compare import compare
+from cogfit.comparison.fitted import fit_models
+from cogfit.core.errors import CogfitError
+
+BAD_INPUT = 2
+
+app = typer.Typer(
+    help="Find out which model of learning or decision-making describes your participants.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("compare", help="Fit models to each participant, and find the most common one.")(
+    fitting_command("compare", compare)
+)
+app.command("fit", help="Estimate each participant's parameters.")(fitting_command("fit", fit_models))
+app.command()(describe)
+app.command()(bms)
+app.command()(models)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"cogfit {version('cogfit')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Typer takes the flags that precede a command from this signature."""
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command and exit: with 0, or with 2 and one message if the user can put the cause right."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # An id that the terminal's encoding lacks must not end the run.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, prog_name="cogfit")
+    except CogfitError as error:
+        show_error(str(error))
+    except OSError as error:
+        show_error(f"Cannot use {error.filename}: {error.strerror}." if error.filename else str(error))
+    sys.exit(BAD_INPUT)

@@ -1,0 +1,57 @@
+"""``cogfit compare`` and ``cogfit fit``, which share their flags and all but one step."""
+
+from collections.abc import Callable
+from typing import Any
+
+from cogfit.cli import fitting_options as flags
+from cogfit.cli.reading_options import with_reading_options
+from cogfit.cli.terminal import WarnOnce, show_lines, show_result
+from cogfit.comparison.fitted import Fitted
+from cogfit.core.trials import Trials
+from cogfit.reading import read_trials
+from cogfit.reading.wording import counted
+from cogfit.report.description import reading_lines
+from cogfit.report.results import save_fits
+
+
+def fitting_command(name: str, analyse: Callable[..., Fitted]) -> Callable[..., None]:
+    """The command that reads trials, calls ``analyse`` with the arguments of `compare`, and reports."""
+
+    @with_reading_options
+    def command(
+        data: flags.Data,
+        models: flags.Models,
+        out: flags.Out = None,
+        evidence: flags.Evidence = "bic",
+        fix: flags.Fix = None,
+        bounds: flags.Bounds = None,
+        seed: flags.Seed = 0,
+        *,
+        reading: dict[str, Any],
+    ) -> None:
+        options = {
+            "models": flags.model_names(models),
+            "evidence": evidence,
+            "fix": flags.fixed_values(fix),
+            "bounds": flags.bounded_ranges(bounds),
+        }
+        trials = read_trials(data, **reading)
+        folder = flags.checked_folder(out, [*data, *trials.reading.sha256])
+        show_lines(_how_read(trials))
+        progress = WarnOnce()
+        result = analyse(trials, **options, seed=seed, progress=progress)
+        # Saved before anything more is printed, so that a closed pipe cannot cost the results.
+        if folder:
+            save_fits(folder, result, name, {"data": data, **options, **reading}, seed)
+        show_lines(result.notes)
+        for warning in result.warnings:
+            progress.warn(warning)
+        show_result(result, folder)
+
+    return command
+
+
+def _how_read(trials: Trials) -> list[str]:
+    size = f"{counted(len(trials.participants), 'participant')} and {counted(trials.n_rows, 'trial')}"
+    lines = [*reading_lines(trials), *trials.reading.notes]
+    return [f"Read {size}, {trials.scored.sum():,} of them scored", *(f"  {line}" for line in lines)]

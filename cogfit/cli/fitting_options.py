@@ -1,0 +1,77 @@
+"""The flags that say what to fit and where the results go."""
+
+from collections.abc import Callable, Iterable, Sequence
+from os.path import expanduser
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+import typer
+
+from cogfit.core.errors import CogfitError
+from cogfit.report.folder import ResultsFolder
+
+Value = TypeVar("Value")
+
+Data = Annotated[list[str], typer.Argument(metavar="DATA...", help="Files, folders or globs of trials.")]
+Models = Annotated[
+    list[str],
+    typer.Option("--models", "--model", metavar="A,B", help="Models to fit; `cogfit models` lists them."),
+]
+Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write the result files into this folder.")]
+Evidence = Annotated[str, typer.Option(metavar="bic|aic", help="How free parameters are penalised.")]
+Fix = Annotated[
+    list[str] | None,
+    typer.Option(metavar="[MODEL.]NAME=VALUE", help="Hold a parameter at a value. Can be repeated."),
+]
+Bounds = Annotated[
+    list[str] | None,
+    typer.Option(metavar="[MODEL.]NAME=LOW:HIGH", help="Search a parameter in this range. Can be repeated."),
+]
+Seed = Annotated[int, typer.Option(min=0, metavar="N", help="Seeds the models that sample.")]
+
+
+def checked_folder(out: Path | None, inputs: Iterable[str]) -> ResultsFolder | None:
+    if out is None:
+        return None
+    folder = ResultsFolder(Path(expanduser(out)), [Path(expanduser(name)) for name in inputs])
+    folder.check()
+    return folder
+
+
+def model_names(typed: Sequence[str]) -> list[str]:
+    names = [name.strip() for entry in typed for name in entry.split(",") if name.strip()]
+    if not names:
+        raise CogfitError("--models names no model. `cogfit models` lists them.")
+    return names
+
+
+def fixed_values(typed: Sequence[str] | None) -> dict[str, float]:
+    return _by_name(typed, float, "--fix", "sigma=0.5")
+
+
+def bounded_ranges(typed: Sequence[str] | None) -> dict[str, tuple[float, float]]:
+    return _by_name(typed, _range, "--bounds", "sigma=0.1:5")
+
+
+def _range(text: str) -> tuple[float, float]:
+    low, high = text.split(":")
+    return float(low), float(high)
+
+
+def _by_name(
+    typed: Sequence[str] | None, parse: Callable[[str], Value], flag: str, example: str
+) -> dict[str, Value]:
+    values: dict[str, Value] = {}
+    for entry in typed or ():
+        try:
+            # The last sign, since a model's name may hold one: bmi=ladder.npz.beta=0.
+            name, text = map(str.strip, entry.rsplit("=", 1))
+            value = parse(text)
+        except ValueError:
+            raise CogfitError(
+                f"Cannot read {flag} '{entry}'. Write it like {flag} {example}, once for each parameter."
+            ) from None
+        if name in values:
+            raise CogfitError(f"{flag} names '{name}' twice.")
+        values[name] = value
+    return values

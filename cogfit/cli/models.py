@@ -1,0 +1,44 @@
+"""``cogfit models``: the catalogue."""
+
+import inspect
+from collections.abc import Iterator, Mapping
+
+from cogfit.cli.terminal import show_lines
+from cogfit.comparison.verdict import listed
+from cogfit.core.params import Param
+from cogfit.core.responses import RULES
+from cogfit.models import ALIASES, MODELS
+
+NAME_WIDTH = 16
+
+
+def models() -> None:
+    """List the models, their parameters and the response rules."""
+    sections: dict[str, list[str]] = {}
+    for name, model in MODELS.items():
+        summary = (inspect.getdoc(model) or "").partition("\n")[0]
+        paradigms = model.paradigm if isinstance(model.paradigm, str) else listed(model.paradigm)
+        sections.setdefault(f"Models for {paradigms} data", []).extend(_entry(name, summary, model.params))
+    sections["Short names"] = [line for name, text in ALIASES.items() for line in _entry(name, text, {})]
+    sections["Response rules, added to a name as in bmi+lapse"] = [
+        line for name, rule in RULES.items() for line in _entry(f"+{name}", rule.summary, rule.params)
+    ]
+    sections["Your own"] = [
+        *_entry("mine.py:Fading", "the Model class Fading in the file mine.py", {}),
+        *_entry("bmi=ladder.npz", "bmi with a ladder from `cogfit train`", {}),
+    ]
+    for heading, lines in sections.items():
+        show_lines([heading, *lines])
+
+
+def _entry(name: str, summary: str, params: Mapping[str, Param]) -> Iterator[str]:
+    yield f"  {name:<{NAME_WIDTH}} {summary}"
+    if params:
+        ranges = ", ".join(f"{key} ({_range(param)})" for key, param in params.items())
+        yield f"  {'':<{NAME_WIDTH}}   {ranges}"
+
+
+def _range(param: Param) -> str:
+    if param.setting:
+        return f"fixed at {param.value:g} unless --bounds frees it"
+    return "discrete" if param.levels else f"{param.low:g} to {param.high:g}"

@@ -1,0 +1,115 @@
+"""Fit several models to every participant and weigh them against each other."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from cogfit.comparison.fitted import Fitted, fit_models
+from cogfit.comparison.selection import Selection, select
+from cogfit.comparison.verdict import listed
+from cogfit.core.errors import ModelError
+from cogfit.core.progress import Progress
+from cogfit.core.trials import Trials
+from cogfit.models import Model, as_trials
+
+MOST_NAMED = 5
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Comparison(Fitted):
+    """The fits, the evidence and what it supports. ``docs/results.md`` describes every column."""
+
+    selection: Selection
+    """Selection over all participants; ``selection.bms`` holds the omnibus risk and attributions."""
+    groups: Mapping[str, Selection]
+    """The same within each group, if the trials were read with one."""
+
+    @cached_property
+    def group(self) -> pd.DataFrame:
+        """``model, n_best, n_tied, n_decisive, sum_log_evidence, frequency, xp, pxp``."""
+        return self.selection.group
+
+    @cached_property
+    def by_group(self) -> pd.DataFrame | None:
+        """A column ``group``, then the group table within each; None without groups."""
+        tables = {label: selection.group for label, selection in self.groups.items()}
+        return (
+            pd.concat(tables, names=["group"]).reset_index("group").reset_index(drop=True) if tables else None
+        )
+
+    @property
+    def verdict(self) -> str:
+        """One sentence on what the evidence supports, then the reading's assumptions."""
+        return self.selection.verdict
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        within = [f"Group {label}: {text}" for label, part in self.groups.items() for text in part.warnings]
+        return (*super().warnings, *self._noisy_winners(), *self.selection.warnings, *within)
+
+    def _noisy_winners(self) -> list[str]:
+        values, errors = self.log_evidence.to_numpy(), self.by_model("monte_carlo_error")
+        rows, best = np.arange(len(values)), values.argmax(axis=1)
+        within_noise = values[rows, best, None] - values < 2 * np.hypot(errors[rows, best, None], errors)
+        within_noise[rows, best] = False
+        unsure = [self.trials.participants[row] for row in np.flatnonzero(within_noise.any(axis=1))]
+        if not unsure:
+            return []
+        if len(unsure) > MOST_NAMED:
+            unsure[MOST_NAMED:] = [f"{len(unsure) - MOST_NAMED} more"]
+        return [
+            "The best model leads by less than twice the Monte Carlo error, so another seed may change it, "
+            f"for participant {listed(unsure)}."
+        ]
+
+    def _blocks(self) -> list[str | pd.DataFrame]:
+        blocks: list[str | pd.DataFrame] = []
+        for label, part in self.groups.items():
+            blocks += [f"Group {label} (n = {len(part.log_evidence)})", *part._blocks()]
+        heading = f"All participants (n = {len(self.log_evidence)}), evidence from {self.criterion.upper()}"
+        return [*blocks, heading, *self.selection._blocks()]
+
+
+def compare(
+    trials: Trials | pd.DataFrame,
+    models: Sequence[str | Model],
+    *,
+    evidence: str = "bic",
+    fix: Mapping[str, float] | None = None,
+    bounds: Mapping[str, tuple[float, float]] | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Find out which model describes each participant, and which is the most common.
+
+    Parameters
+    ----------
+    trials
+        The study, or a DataFrame that `read_trials` reads unaided.
+    models
+        Two or more names, such as ``"bmi+lapse"``, or `Model` instances.
+    evidence
+        ``"bic"`` for -BIC / 2, or ``"aic"`` for -AIC / 2.
+    fix, bounds
+        Values and (low, high) ranges, by ``"parameter"`` or ``"model.parameter"``.
+    seed
+        Seeds the models that sample.
+    progress
+        Receives training progress and early warnings; by default they go to standard error.
+    """
+    if isinstance(models, str | Model) or len(models) < 2:
+        raise ModelError(
+            "A comparison needs a list of two or more models. Add guess as a baseline, or use fit."
+        )
+    trials = as_trials(trials)
+    fitted = fit_models(
+        trials, models, evidence=evidence, fix=fix, bounds=bounds, seed=seed, progress=progress
+    )
+    log_evidence = fitted.log_evidence
+    selection = select(log_evidence, trials.reading.assumptions)
+    labels = trials.groups or ()
+    groups = {label: select(log_evidence[np.array(labels) == label]) for label in dict.fromkeys(labels)}
+    return Comparison(trials, fitted.fits, evidence, selection=selection, groups=groups)

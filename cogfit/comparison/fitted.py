@@ -1,0 +1,122 @@
+"""Several models' fits to the same trials, as long tables."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogfit.comparison.display import Displayed
+from cogfit.comparison.evidence import CRITERIA, bic, evidence_table
+from cogfit.core.arrays import Array
+from cogfit.core.errors import CogfitError
+from cogfit.core.trials import Trials
+from cogfit.fitting import Fit, fit_all
+from cogfit.models import Model
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fitted(Displayed):
+    """Fits by the models' names as typed. Tables follow the order of the participants, then of the models."""
+
+    trials: Trials
+    fits: Mapping[str, Fit]
+    criterion: str
+
+    def by_model(self, field: str) -> Array:
+        """(participants, models): one of the fits' Series."""
+        return np.column_stack([getattr(fit, field) for fit in self.fits.values()])
+
+    @cached_property
+    def log_evidence(self) -> pd.DataFrame:
+        """One row a participant and one column a model."""
+        values = CRITERIA[self.criterion](*map(self.by_model, ("log_likelihood", "n_params", "n_trials")))
+        return pd.DataFrame(values, self.trials.participant_index, pd.Index(list(self.fits), name="model"))
+
+    @cached_property
+    def evidence(self) -> pd.DataFrame:
+        """``participant, model, n_trials, n_params, log_likelihood, bic, log_evidence, posterior``."""
+        columns = {field: self.by_model(field) for field in ("n_trials", "n_params", "log_likelihood")}
+        return evidence_table(self.log_evidence, **columns, bic=bic(**columns))
+
+    @cached_property
+    def parameters(self) -> pd.DataFrame:
+        """``participant, model, parameter, value, fixed, at_bound``."""
+        tables = {}
+        for name, fit in self.fits.items():
+            values = fit.parameters.to_numpy(float)
+            # NaN marks a parameter that the model of this participant's group lacks.
+            row, column = cells = np.nonzero(~np.isnan(values))
+            tables[name] = pd.DataFrame(
+                {
+                    "participant": fit.parameters.index[row],
+                    "parameter": fit.parameters.columns[column].astype(str),
+                    "value": values[cells],
+                    "fixed": fit.fixed.to_numpy(bool)[cells],
+                    "at_bound": fit.at_bound.to_numpy(bool)[cells],
+                }
+            )
+        return self._joined(tables)
+
+    @cached_property
+    def rungs(self) -> pd.DataFrame | None:
+        """``participant, model, beta, description_length, log_likelihood, posterior``, for any ladders."""
+        tables = {name: fit.rungs for name, fit in self.fits.items() if fit.rungs is not None}
+        return self._joined(tables) if tables else None
+
+    @cached_property
+    def predictions(self) -> pd.DataFrame:
+        """``file, row, participant, episode, trial, scored, model``, then ``option, probability`` or
+        ``mean, sd``: for each model in turn, the user's rows in their order. Computed on first use.
+        """
+        return pd.concat([self.predictions_of(name) for name in self.fits], ignore_index=True)
+
+    def predictions_of(self, name: str) -> pd.DataFrame:
+        """One model's part of ``predictions``."""
+        trials, fit = self.trials, self.fits[name]
+        rows = trials.source[["file", "row", "episode", "trial"]].reset_index(drop=True)
+        rows.insert(2, "participant", trials.participant_index.take(trials.row_owner[trials.input_order]))
+        rows = rows.assign(scored=trials.scored[trials.input_order], model=name)
+        if not trials.options:
+            return rows.join(fit.predict_response(trials).reset_index(drop=True))
+        row, option = np.divmod(np.arange(len(rows) * len(trials.options)), len(trials.options))
+        table = rows.take(row).reset_index(drop=True)
+        probability = fit.predict_choice_probs(trials).ravel()
+        return table.assign(option=pd.Index(trials.options).take(option), probability=probability)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What was settled for the user, such as an alias or a ladder's environment."""
+        return tuple(dict.fromkeys(note for fit in self.fits.values() for note in fit.notes))
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(warning for fit in self.fits.values() for warning in fit.warnings))
+
+    def _joined(self, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+        table = pd.concat([table.assign(model=name) for name, table in tables.items()])
+        table.insert(1, "model", table.pop("model"))
+        order = self.trials.participant_index.get_indexer(pd.Index(table["participant"]))
+        return table.take(np.argsort(order, kind="stable")).reset_index(drop=True)
+
+    def _blocks(self) -> list[str | pd.DataFrame]:
+        sums = self.evidence.groupby("model", sort=False)[["log_likelihood", "bic"]].sum().add_prefix("sum_")
+        if self.parameters.empty:
+            return [sums.reset_index()]
+        estimates = self.parameters.groupby(["model", "parameter"], sort=False).agg(
+            median=("value", "median"),
+            lowest=("value", "min"),
+            highest=("value", "max"),
+            n_fixed=("fixed", "sum"),
+            n_at_bound=("at_bound", "sum"),
+        )
+        return [sums.reset_index(), estimates.reset_index()]
+
+
+def fit_models(trials: Trials, models: Sequence[str | Model], *, evidence: str, **settings: Any) -> Fitted:
+    """Fit every model. ``settings`` are the keywords of `fit_all`."""
+    if evidence not in CRITERIA:
+        raise CogfitError(f"Unknown evidence '{evidence}'. Choose {' or '.join(CRITERIA)}.")
+    return Fitted(trials, fit_all(trials, models, **settings), evidence)
