@@ -8,6 +8,8 @@ from typing import Annotated, Any
 import typer
 
 from cogfit.core.errors import DataError
+from cogfit.reading.settings import REPEATABLE
+from cogfit.reading.wording import flag
 
 # Each panel of --help maps its keys to a placeholder and an explanation.
 FLAGS = {
@@ -49,7 +51,6 @@ FLAGS = {
         "response": ("COLUMN", "A continuous response."),
     },
 }
-_REPEATABLE = ("missing", "derive", "where")
 
 
 def _parameters() -> list[inspect.Parameter]:
@@ -62,17 +63,13 @@ def _parameters() -> list[inspect.Parameter]:
             annotation=Annotated[
                 list[str] | None,
                 typer.Option(
-                    _flag(key), metavar=metavar, help=text, rich_help_panel=panel, show_default=False
+                    flag(key), metavar=metavar, help=text, rich_help_panel=panel, show_default=False
                 ),
             ],
         )
         for panel, flags in FLAGS.items()
         for key, (metavar, text) in flags.items()
     ]
-
-
-def _flag(key: str) -> str:
-    return "--" + key.replace("_", "-")
 
 
 def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -86,9 +83,9 @@ def with_reading_options(command: Callable[..., None]) -> Callable[..., None]:
         reading = {}
         for key in (parameter.name for parameter in added):
             if values := arguments.pop(key, None):
-                if len(values) > 1 and key not in _REPEATABLE:
-                    raise DataError(f"{_flag(key)} is given twice. Give it once, with commas in a list.")
-                reading[key] = values if key in _REPEATABLE else values[0]
+                if len(values) > 1 and key not in REPEATABLE:
+                    raise DataError(f"{flag(key)} is given twice. Give it once, with commas in a list.")
+                reading[key] = values if key in REPEATABLE else values[0]
         command(**arguments, reading=reading)
 
     with_reading.__signature__ = signature.replace(parameters=[*own, *added])  # type: ignore[attr-defined]

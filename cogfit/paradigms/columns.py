@@ -38,6 +38,14 @@ BLOCK_NAMES = _numbering("task", "block")
 """Taken as the episode where trial numbers restart with them, and refused otherwise."""
 SESSION_NAMES = _numbering("session", "run", "game", "round")
 """Never taken as the episode, but pointed out when learning is carried across them."""
+TELLING_NAMES = {
+    "where": ("practice", "is_practice", "practice_trial"),
+    "feedback": ("feedback",),
+    "reward": ("loss", "punishment"),
+}
+"""Pointed out when they vary and are not used, under the flag that would use them."""
+PHASE_NAMES = ("phase", "stage", "trial_type", "block_type", "condition", *BLOCK_NAMES)
+"""Pointed out when they hold the word 'practice'."""
 
 # Each pattern matches a whole folded name, and its group numbers the columns.
 NUMBERED_NAMES = {

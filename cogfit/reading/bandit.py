@@ -6,10 +6,10 @@ from cogfit.core.arrays import Array
 from cogfit.core.errors import DataError
 from cogfit.core.trials import NO_CHOICE
 from cogfit.reading import options as labelling
-from cogfit.reading.column import Column, as_integer
+from cogfit.reading.column import MISSING, Column, as_integer
 from cogfit.reading.content import Content
 from cogfit.reading.options import SIDES, Options
-from cogfit.reading.ordering import People
+from cogfit.reading.ordering import People, grouped
 from cogfit.reading.roles import Roles, in_expression
 from cogfit.reading.wording import counted, listed, quoted
 
@@ -69,9 +69,12 @@ def read_bandit(roles: Roles, people: People) -> Content:
 
 
 def _reward_columns(roles: Roles) -> tuple[Column | None, list[Column]]:
-    named = [role for role in ("reward", "payoffs") if roles.given.get(role)]
-    if len(named) == 2:
-        raise DataError("Give --reward or --payoffs, not both.")
+    named = [role for role in ("reward", "payoffs", "outcome") if roles.given.get(role)]
+    if len(named) > 1:
+        raise DataError(f"In a bandit, give --{named[0]} or --{named[1]}, not both.")
+    if named == ["outcome"]:
+        roles.record("outcome", [])
+        return roles.column("outcome"), []
     payoffs = [] if named == ["reward"] else [roles.table[name] for name in roles.family("payoffs")]
     reward = None if named == ["payoffs"] else roles.column("reward")
     if not reward and not payoffs:
@@ -127,7 +130,7 @@ def _seen(roles: Roles, column: Column, shown: Array) -> Array:
         name = in_expression(column.name)
         raise column.error(
             absent,
-            f'on a trial with a choice and feedback. If nothing was shown, add --feedback "not missing({name})"'
+            f'on a trial with a choice. If no reward was shown, add --feedback "not missing({name})"'
             f'; if it means zero, add --derive "{name} = where(missing({name}), 0, {name})".',
         )
     return values
@@ -146,16 +149,18 @@ def _payoffs(roles: Roles, columns: list[Column], shown: Array) -> Array:
 def _check_is_reward(roles: Roles, column: Column, options: Options, people: People) -> None:
     """Refuse a column that has a reward's name but holds the winning option or a running total."""
     confirm = f"If it is the reward, say so with --reward {quoted(column.name)}."
-    if len(column.cells.unique()) <= len(options.keys) + 5 and set(column.labels) == set(options.keys):
+    if column.has_at_most(len(options.keys) + len(MISSING)) and set(column.labels) == set(options.keys):
         cues = "name the cues with --cues, or with --cues-a and --cues-b, or the --features"
         if sorted(options.keys) not in (["0", "1"], ["-1", "1"]):
-            problem = f"and only ever an option's label. {confirm} If it is the winner, {cues}."
+            problem = f"and only the arms' labels. {confirm} If it is the winner, {cues}."
             raise column.error(~column.missing, problem)
         if "paradigm" not in roles.settings:
             roles.assumptions.append(
                 f"{quoted(column.name)} is taken to be a bandit's reward. If it is the right option, {cues}."
             )
-    rows = np.argsort(people.of_row, kind="stable")
-    steps = np.diff(column.parsed[0][rows])[np.diff(people.of_row[rows]) == 0]
-    if (steps > 0).sum() >= TOTAL_RISES * len(people.names) and not (steps < 0).any():
+    rows = grouped(people.of_row)
+    values, person = column.parsed[0][rows], people.of_row[rows]
+    rises, falls = (values[1:] > values[:-1]), (values[1:] < values[:-1])
+    same = person[1:] == person[:-1]
+    if not (falls & same).any() and (rises & same).sum() >= TOTAL_RISES * len(people.names):
         raise column.error(~column.missing, f"and never falls afterwards, like a running total. {confirm}")

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from cogfit.core.arrays import Array
 from cogfit.core.errors import DataError
 from cogfit.reading.numerals import parse_numerals
-from cogfit.reading.sheets import TEXT, as_text
+from cogfit.reading.sheets import TEXT, as_text, chunks_of
 from cogfit.reading.wording import quoted
 
 MISSING = frozenset(
@@ -23,7 +23,7 @@ MISSING = frozenset(
 )
 TRUTHS = {"1": 1.0, "0": 0.0, "yes": 1.0, "no": 0.0}
 _WHOLE = re.compile(r"([-+]?\d{1,30})(?:[.,]0*)?(?:e\+?0+)?")
-_TRIAL_CAST = 256
+_FIRST_ROWS = 256
 
 
 def label_key(text: str) -> str:
@@ -34,6 +34,8 @@ def label_key(text: str) -> str:
     >>> [label_key(text) for text in ("Left", "1.0", "+1", "TRUE")]
     ['left', '1', '1', '1']
     """
+    if text.isascii() and text.isdigit():
+        return text.lstrip("0") or "0"
     text = text.strip().casefold().replace("\N{MINUS SIGN}", "-")
     whole = _WHOLE.fullmatch(text)
     return str(int(whole[1])) if whole else {"true": "1", "false": "0"}.get(text, text)
@@ -41,6 +43,11 @@ def label_key(text: str) -> str:
 
 def as_integer(key: str) -> int | None:
     return int(key) if re.fullmatch(r"-?\d{1,18}", key) else None
+
+
+def _merged(indices: Array, texts: list[str]) -> tuple[Array, list[str]]:
+    merged, distinct = pd.factorize(np.array(texts, dtype=object))
+    return indices if len(distinct) == len(texts) else merged[indices], list(distinct)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,28 +64,31 @@ class Column:
 
     @cached_property
     def _dictionary(self) -> tuple[Array, Any]:
-        encoded = self.cells.dictionary_encode(null_encoding="encode")
-        texts = pc.utf8_trim_whitespace(as_text(encoded.dictionary).fill_null(""))
-        return encoded.indices.to_numpy(), texts
+        # The chunks of one encoding share their dictionary.
+        chunks = chunks_of(self.cells.dictionary_encode(null_encoding="encode"))
+        texts = pc.utf8_trim_whitespace(as_text(chunks[-1].dictionary).fill_null(""))
+        return pa.concat_arrays([chunk.indices for chunk in chunks]).to_numpy(), texts
 
     @cached_property
     def typed(self) -> tuple[Array, list[str]]:
         """Each row's index in the distinct texts, and those texts in order of first appearance."""
         indices, texts = self._dictionary
-        distinct = texts.dictionary_encode()
-        return distinct.indices.to_numpy().astype(np.intp)[indices], distinct.dictionary.to_pylist()
+        return _merged(indices, texts.to_pylist())
 
     @cached_property
     def keyed(self) -> tuple[Array, list[str]]:
         """The same for label keys, under which ``1.0`` is ``1`` and ``Left`` is ``left``."""
         indices, texts = self.typed
-        merged, keys = pd.factorize(np.array([label_key(text) for text in texts], dtype=object))
-        return merged[indices], list(keys)
+        return _merged(indices, [label_key(text) for text in texts])
 
     @property
     def labels(self) -> list[str]:
         """The keys that do not stand for a missing value."""
         return [key for key in self.keyed[1] if not self.is_missing(key)]
+
+    def has_at_most(self, count: int) -> bool:
+        """Whether the distinct cells are this few. The first rows usually settle it."""
+        return len(self.cells[:_FIRST_ROWS].unique()) <= count and len(self._dictionary[1]) <= count
 
     def is_missing(self, key: str) -> bool:
         return key in MISSING or key in self.codes
@@ -114,18 +124,19 @@ class Column:
                     "with --decimal point or --decimal comma.",
                 )
             values = numbers[indices]
-            is_text = (np.isnan(numbers) & ~absent.to_numpy(zero_copy_only=False))[indices]
+            words = np.isnan(numbers) & ~absent.to_numpy(zero_copy_only=False)
+            is_text = words[indices] if words.any() else is_text
         if self.codes:
             codes = parse_numerals(pa.array(sorted(self.codes), TEXT), "point", False)[0]
             values = np.where(np.isin(values, codes), np.nan, values)
         return values, is_text
 
     def _plain_numbers(self) -> Array | None:
-        if self.cells.type == TEXT and (self.decimal == "comma" or self.commas_likely):
+        if self.cells.type == TEXT and (self.decimal == "comma" or (self.commas_likely and not self.decimal)):
             return None
         try:
             # A failing cast is slow, so the first rows go ahead.
-            self.cells[:_TRIAL_CAST].cast(pa.float64(), safe=False)
+            self.cells[:_FIRST_ROWS].cast(pa.float64(), safe=False)
             return np.asarray(self.cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
         except pa.ArrowInvalid:
             return None
@@ -148,10 +159,13 @@ class Column:
 
     def truths(self) -> Array:
         """(rows,): 1, 0 or NaN."""
-        values = self.mapped(lambda key: np.nan if self.is_missing(key) else TRUTHS.get(key, -1.0))
-        if (values < 0).any():
+        if self.cells.type == TEXT:
+            values = self.mapped(lambda key: np.nan if self.is_missing(key) else TRUTHS.get(key, np.inf))
+        else:
+            values = self.parsed[0]
+        if (neither := (values != 0) & (values != 1) & ~np.isnan(values)).any():
             raise self.error(
-                values < 0,
+                neither,
                 "where true or false (1 or 0) is needed. Write the condition as a comparison, such as "
                 "\"phase == 'test'\", in --where, --forced, --feedback or --full-feedback.",
             )

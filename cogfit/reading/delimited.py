@@ -2,18 +2,22 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterator
 from itertools import islice
 from statistics import median_high
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from cogfit.core.errors import DataError
 from cogfit.reading import sheets
 from cogfit.reading.sheets import SAMPLE_ROWS, TEXT, Row, Sheet, extent
 from cogfit.reading.wording import counted
+
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
 SEPARATORS = "\t;,|"
 SPACE = " "
@@ -22,32 +26,54 @@ LONGEST_CELL = 2**30
 _DECIMAL_COMMA = re.compile(r"\s*[-+]?\d*,\d+\s*")
 
 
-def decoded(raw: bytes, name: str) -> str:
+class _Body(NamedTuple):
+    """The part of a file's text that lies below its header."""
+
+    name: str
+    text: str
+    start: int
+    first_line: int
+    separator: str
+    header: Row
+
+
+def _detected(raw: bytes, name: str) -> "CharsetMatch":
     from charset_normalizer import from_bytes
 
-    # Tables are mostly digits and punctuation, which the default threshold for prose would reject.
-    best = from_bytes(raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    text = "\0" if best is None else str(best)
-    if "\0" in text:
+    # A table is no prose, so its looks are not judged: the first encoding that decodes all of it wins.
+    best = from_bytes(
+        raw,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        steps=1,
+        chunk_size=1,
+        threshold=math.inf,
+        preemptive_behaviour=False,
+    ).best()
+    if best is None or "\0" in str(best):
         raise DataError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8.")
-    return text
+    return best
+
+
+def decoded(raw: bytes, name: str) -> str:
+    return str(_detected(raw, name))
 
 
 def read_delimited(raw: bytes, name: str) -> Sheet:
-    text = decoded(raw, name)
+    detected = _detected(raw, name)
+    text = str(detected)
     if not text or text.isspace():
         raise DataError(f"{name} is empty.")
     # jsPsych keeps whole event logs in a cell.
     csv.field_size_limit(LONGEST_CELL)
-    head = list(islice(io.StringIO(text[:SAMPLE_CHARACTERS], newline=""), 5 * SAMPLE_ROWS))
+    head = list(islice(io.StringIO(text[:SAMPLE_CHARACTERS], newline=""), 2 * SAMPLE_ROWS))
     separator, sample, ends, position = _layout(head, name)
-    header, first_line = sample[position], ends[position] + 1
-    body = text[sum(map(len, head[: ends[position]])) :].rstrip("\r\n")
+    header, n_above = sample[position], ends[position]
+    body = _Body(name, text, sum(map(len, head[:n_above])), n_above + 1, separator, header)
     sheets.check_size(name, 0, len(header))
-    sheet = _read_regular(body, separator, header, first_line, name)
-    sheet = sheet or _read_ragged(body, separator, header, first_line, name)
+    sheet = _read_regular(body, raw, detected.encoding) or _read_ragged(body)
     sheet.left_out += sheets.titles_above(sample, position)
     cells = (cell for row in sample[position:] for cell in row if "," in cell)
+    sheet.is_plain_text = True
     sheet.commas_likely = separator == ";" or any(map(_DECIMAL_COMMA.fullmatch, cells))
     return sheet
 
@@ -79,32 +105,41 @@ def _layout(head: list[str], name: str) -> tuple[str, list[Row], list[int], int]
     return best
 
 
-def _read_regular(body: str, separator: str, header: Row, first_line: int, name: str) -> Sheet | None:
+def _read_regular(body: _Body, raw: bytes, encoding: str) -> Sheet | None:
     """The fast reading of a file in which every line is one full row; None for any other."""
     from pyarrow import csv as arrow_csv
 
-    quotes = '"' in body
-    if not header[-1].strip() and separator == SPACE:
+    name, text, start, first_line, separator, header = body
+    # Arrow would take each space of an aligned file for a separator.
+    if separator == SPACE and (not header[-1] or "  " in text or "\n " in text or text[0] == SPACE):
         return None
-    if quotes and (body.count('"') % 2 or (separator != SPACE and f'{separator} "' in body)):
+    # Arrow forgives a quotation mark that is never closed, and takes one after a space for text.
+    quotes = text.find('"', start) >= 0
+    if quotes and (text.count('"', start) % 2 or (separator != SPACE and f'{separator} "' in text)):
         return None
     names = [str(i) for i in range(len(header))]
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader((body + "\n").encode()),
-            arrow_csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
+            pa.BufferReader(raw),
+            arrow_csv.ReadOptions(
+                column_names=names, skip_rows=first_line - 1, encoding=encoding, use_threads=False
+            ),
             arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=quotes),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None
-    if table.num_rows != body.count("\n") + 1:
+    tail = text[-SAMPLE_ROWS:]
+    end = len(text) - len(tail) + len(tail.rstrip("\r\n"))
+    if table.num_rows != text.count("\n", start, end) + 1:
         return None
-    lines = np.arange(first_line, first_line + table.num_rows)
+    lines = range(first_line, first_line + table.num_rows)
     return Sheet(name, [cell.strip() for cell in header], table.columns, table.num_rows, lines)
 
 
-def _read_ragged(body: str, separator: str, header: Row, first_line: int, name: str) -> Sheet:
+def _read_ragged(whole: _Body) -> Sheet:
+    name, text, start, first_line, separator, header = whole
+    body = text[start:].rstrip("\r\n")
     rows: list[Row] = []
     lines: list[int] = []
     line, n_blank = first_line, 0

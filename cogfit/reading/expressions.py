@@ -113,6 +113,14 @@ def _without_missing(column: Column) -> Any:
     return pc.if_else(column.missing, pa.scalar(None, column.cells.type), column.cells)
 
 
+def _of_one_type(columns: list[Column]) -> list[Any]:
+    if len({column.cells.type for column in columns}) == 1:
+        return [_without_missing(column) for column in columns]
+    if any(column.parsed[1].any() for column in columns):
+        return [as_text(_without_missing(column)) for column in columns]
+    return [pa.array(column.parsed[0]) for column in columns]
+
+
 class _Evaluation:
     def __init__(self, source: str, table: Table, doubts: list[str], spread_missing: bool) -> None:
         self._source, self._table, self._doubts = source, table, doubts
@@ -122,8 +130,8 @@ class _Evaluation:
         value = self._value(node)
         if isinstance(value, Column):
             return value
-        cells = pa.array(value.astype(float), from_pandas=True) if isinstance(value, np.ndarray) else value
-        return Column(ast.unparse(node), cells, self._table.place, decimal=self._table.decimal)
+        cells = pa.array(np.asarray(value, dtype=float)) if isinstance(value, np.ndarray) else value
+        return self._table.new_column(ast.unparse(node), cells, own_codes=False)
 
     def truths(self, node: ast.expr) -> Array:
         truths = self.column(node).truths()
@@ -155,9 +163,7 @@ class _Evaluation:
                 return self.column(argument).missing
             case ast.Call(args=[condition, if_true, if_false]):
                 truths = self.truths(condition)
-                sides = [_without_missing(self.column(side)) for side in (if_true, if_false)]
-                if sides[0].type != sides[1].type:
-                    sides = [as_text(side) for side in sides]
+                sides = _of_one_type([self.column(if_true), self.column(if_false)])
                 return pc.if_else(pa.array(truths == 1, mask=np.isnan(truths)), *sides)
         name = str(_dotted(node))
         if name.casefold() in ("true", "false"):
@@ -204,6 +210,8 @@ class _Evaluation:
 
 def _joined(truths: list[Array], either: bool) -> Array:
     """``or`` or ``and``. One true, or one false, operand decides even when another is missing."""
+    if len(truths) == 1:
+        return truths[0]
     decided = reduce(np.logical_or, (truth == either for truth in truths))
     unknown = reduce(np.logical_or, map(np.isnan, truths))
     return np.where(decided, float(either), np.where(unknown, np.nan, float(not either)))

@@ -1,5 +1,7 @@
 """Category learning and regression: features, and a response that is a label or a number."""
 
+import re
+
 import numpy as np
 
 from cogfit.core.arrays import Array
@@ -58,7 +60,9 @@ def _features(roles: Roles) -> tuple[Array, CueFacts]:
     columns = [roles.table[name] for name in roles.family("features") or roles.family("cues_or_features")]
     if not columns:
         raise roles.absent("features")
-    [features], names = matrices(roles, [columns], split=True)
+    # One feature may well be 1, 10 or 100, so only leading zeros mark it as a bit string.
+    split = len(columns) == 1 and any(re.fullmatch("0[01]+", text) for text in columns[0].typed[1])
+    [features], names = matrices(roles, [columns], split)
     roles.record("features", columns, "{}" + (f" ({len(names)} bits)" if len(names) > len(columns) else ""))
     if constant := [name for name, spread in zip(names, np.ptp(features, axis=1), strict=True) if not spread]:
         roles.notes.append(f"The stimuli never differ in {listed(constant)}.")

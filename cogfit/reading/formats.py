@@ -56,7 +56,9 @@ def read_workbook(raw: bytes, name: str, wanted: str | None) -> Sheet:
             raise DataError(f"{name} has no sheet {quoted(wanted)}.{hint} It has {listed(titles)}.")
         tables = {}
         for title in titles if wanted is None else [wanted]:
-            cells = workbook.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            cells = workbook.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             rows = [[cell_text(cell) for cell in row] for row in cells]
             if (position := sheets.header_position(rows)) is not None:
                 tables[title] = rows, position
@@ -110,9 +112,11 @@ def read_spss(raw: bytes, name: str) -> Sheet:
 
 
 def read_json(raw: bytes, name: str) -> Sheet:
-    """An array of trials, one trial or array a line, or an object that holds the array."""
+    """An array of trials, one trial or array a line, an object that holds the array, or one of columns."""
     try:
-        records = [dict(_flattened(r)) for doc in _documents(decoded(raw, name)) for r in _records(doc, name)]
+        documents = list(_documents(decoded(raw, name)))
+        trials = _unwrapped(documents[0]) if len(documents) == 1 else documents
+        records = [dict(_flattened(record)) for record in _records(trials, name)]
     except json.JSONDecodeError as error:
         raise DataError(f"{name}, line {error.lineno}: this is not valid JSON ({error.msg}).") from None
     except RecursionError:
@@ -138,17 +142,30 @@ def _is_table(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
 
 
+def _unwrapped(document: Any) -> Any:
+    """The trials of a file that is one object: its only list of objects, or its columns turned into rows."""
+    if not isinstance(document, dict) or "trials" in document:
+        return document
+    tables = [key for key, value in document.items() if _is_table(value)]
+    if len(tables) == 1:
+        return {("trials" if key in tables else key): value for key, value in document.items()}
+    columns = [dict(enumerate(value)) if isinstance(value, list) else value for value in document.values()]
+    if columns and all(isinstance(column, dict) and column.keys() == columns[0].keys() for column in columns):
+        return [
+            {key: column[row] for key, column in zip(document, columns, strict=True)} for row in columns[0]
+        ]
+    return document
+
+
 def _records(document: Any, name: str) -> Iterator[Record]:
     if isinstance(document, list):
         for item in document:
             yield from _records(item, name)
     elif not isinstance(document, dict):
-        raise DataError(
-            f'{name} holds {quoted(str(document))} where a trial such as {{"choice": 1}} belongs.'
-        )
-    elif holder := next((key for key in ("trials", "data") if _is_table(document.get(key))), None):
+        raise DataError(f'{name} holds {quoted(str(document))} in place of a trial such as {{"choice": 1}}.')
+    elif _is_table(document.get("trials")):
         shared = {key: value for key, value in document.items() if not isinstance(value, list)}
-        yield from (shared | record for record in document[holder])
+        yield from (shared | record for record in document["trials"])
     else:
         yield document
 

@@ -10,6 +10,7 @@ from cogfit.core.trials import Trials
 from cogfit.paradigms.columns import PREFIXES
 from cogfit.reading.column import MISSING, label_key
 from cogfit.reading.options import PAIRS, SIDES, in_order, is_counted
+from cogfit.reading.paradigm import APPLIES_TO
 from cogfit.reading.settings import Settings, settings_of
 
 ATTRS_KEY = "cogfit"
@@ -56,7 +57,7 @@ def to_frame(trials: Trials) -> pd.DataFrame:
         **{name: column[trials.input_order] for name, column in stored.items()},
     }
     frame = pd.DataFrame(columns, index=trials.index)
-    frame.attrs[ATTRS_KEY] = _facts(trials, labels)
+    frame.attrs[ATTRS_KEY] = _facts(trials, labels, columns)
     return frame
 
 
@@ -79,9 +80,10 @@ def _rewards(trials: Trials) -> dict[str, Array]:
     return payoffs | ({"full_feedback": full} if full.any() else {})
 
 
-def _facts(trials: Trials, labels: list[str]) -> dict[str, Any]:
+def _facts(trials: Trials, labels: list[str], columns: dict[str, Array]) -> dict[str, Any]:
     facts = {
         "options": labels,
+        "reward": "reward" if "reward" in columns else None,
         "validities": trials.cues.validities,
         "weights": trials.cues.weights,
         "told": None if trials.cues.validities or trials.cues.weights else trials.cues.told,
@@ -94,6 +96,8 @@ def carried_settings(frame: pd.DataFrame, given: Settings) -> Settings:
     """What `to_frame` attached to a frame, less whatever the user's own settings replace."""
     carried = settings_of(None, frame.attrs.get(ATTRS_KEY, {}))
     replaced = {"options"} if {"choice", "response", "derive"} & set(given) else set()
+    if "reward" not in frame.columns or {"paradigm", "derive", *APPLIES_TO} & set(given):
+        replaced.add("reward")
     if {"validities", "weights", "told", "cues", "cues_a"} & set(given):
         replaced |= {"validities", "weights", "told"}
     return {key: value for key, value in carried.items() if key not in replaced}

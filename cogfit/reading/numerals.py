@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 
 from cogfit.core.arrays import Array
 
+EITHER = "either"
+"""Both marks set off decimals, as where a workbook's numbers stand beside text with decimal commas."""
 _SPACING = "[ '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}]"
 
 
@@ -31,6 +33,8 @@ def parse_numerals(texts: Any, decimal: str | None, commas_likely: bool) -> tupl
     ``1,234`` is settled by ``decimal``, or by the other texts: beside ``0,5`` its comma is a decimal mark.
     """
     texts = pc.replace_substring(texts, "\N{MINUS SIGN}", "-")
+    if decimal == EITHER:
+        texts, decimal = pc.replace_substring(texts, ",", "."), "point"
     point = _matches(texts, _pattern(r"\.", ",")) & (decimal != "comma")
     comma = _matches(texts, _pattern(",", r"\.")) & (decimal != "point")
     has_point, has_comma = _matches(texts, r"\."), _matches(texts, ",")

@@ -36,7 +36,7 @@ class Options:
                 f"which is not one of the options {listed(self.labels)}. "
                 + (remedy or "Name it with --missing if it marks a missed trial, or correct --options."),
             )
-        return indices.astype(np.intp)
+        return indices.astype(np.intp, copy=False)
 
 
 def in_order(keys: list[str]) -> list[str]:

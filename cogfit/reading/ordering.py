@@ -34,22 +34,40 @@ class Ordering:
     trial: Array
 
 
+def _run_starts(codes: Array) -> Array:
+    return np.flatnonzero(np.concatenate([[True], codes[1:] != codes[:-1]]))
+
+
 def _combined(codes: list[Array]) -> Array:
     """(rows,): the distinct combinations of several codes, numbered by first appearance."""
     result = codes[0]
     for other in codes[1:]:
-        result = pd.factorize(result * (int(other.max()) + 1) + other)[0]
+        pairs = np.multiply(result, int(other.max()) + 1, dtype=np.int64)
+        pairs += other
+        # Equal pairs mostly come in runs, of which only the first need be looked up.
+        starts = _run_starts(pairs)
+        result = np.repeat(
+            pd.factorize(pairs[starts])[0].astype(np.int32), np.diff(starts, append=len(pairs))
+        )
     return result
 
 
 def _first_rows(codes: Array) -> Array:
     """The first row of each code, for codes that are numbered by first appearance."""
-    return np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    return _run_starts(np.maximum.accumulate(codes))
 
 
 def _joined_texts(columns: list[Column], rows: Array) -> list[str]:
     texts = [np.array(column.typed[1], dtype=object)[column.typed[0][rows]] for column in columns]
     return ["/".join(parts) for parts in zip(*texts, strict=True)]
+
+
+def grouped(codes: Array) -> Array | slice:
+    """An index that brings equal codes together, and costs nothing where they already are."""
+    if (codes[1:] >= codes[:-1]).all():
+        return slice(None)
+    # NumPy sorts 16-bit numbers by counting, which is several times faster.
+    return np.argsort(codes.astype(np.min_scalar_type(int(codes.max()))), kind="stable")
 
 
 def differs_within(outer: Array, inner: Array) -> Array:
@@ -66,7 +84,7 @@ def people_of(roles: Roles) -> People:
     columns = columns or [table.file_column()]
     indices, texts = columns[0].typed
     if "" in texts:
-        problem = f"so the row has no participant. Fill it in, or choose another --participant. {_DROP}"
+        problem = f"so the row has no participant. Fill it in, or use --participant COLUMN or none. {_DROP}"
         raise columns[0].error(indices == texts.index(""), f'{problem} "{_filled(columns[0])}".')
     of_row = _combined([column.typed[0] for column in columns])
     names = _joined_texts(columns, _first_rows(of_row))
@@ -112,7 +130,7 @@ def ordering_of(roles: Roles, people: People, paradigm: str) -> Ordering:
         episode_columns = _blocks_as_episodes(roles, people, keys, paradigm)
     roles.record("episode", episode_columns, "{}" if episode_columns else "one for each participant")
     rank, labels = _episodes(episode_columns, people)
-    order, repeated = _sorted(rank, keys)
+    order, same_episode, repeated = _sorted(rank, keys)
     if repeated.any():
         restarts_allowed = roles.given.get("episode") == [] and "trial" not in roles.given
         if not (restarts_allowed and _only_restarts(roles, rank, keys[0])):
@@ -120,10 +138,9 @@ def ordering_of(roles: Roles, people: People, paradigm: str) -> Ordering:
         roles.notes.append(f"{quoted(trial_columns[0].name)} restarts, so trials are kept in file order.")
         roles.used.add(trial_columns[0].name)
         trial_columns, keys = [], []
-        order, _ = _sorted(rank, keys)
+        order, same_episode, _ = _sorted(rank, keys)
     roles.record("trial", trial_columns, "{}" if trial_columns else "in file order")
-    same_episode = np.diff(rank[order]) == 0
-    if (same_episode & (np.diff(order) < 0)).any():
+    if (same_episode & (order[1:] < order[:-1])).any():
         roles.notes.append(
             f"Rows are out of order, and were sorted by {listed(column.name for column in trial_columns)}. "
             "If they already stand in the order of presentation, use --trial none."
@@ -194,14 +211,14 @@ def _blocks_as_episodes(roles: Roles, people: People, keys: list[Array], paradig
 def _doubt_about(block: Column, people: People, keys: list[Array]) -> str:
     """Why the column cannot be taken for the episode; empty if it can."""
     if len(keys) != 1:
-        return "no trial numbers restart with it"
-    rows = np.argsort(people.of_row, kind="stable")
+        return "no single column of trial numbers restarts with it"
+    rows = grouped(people.of_row)
     pair = _combined([people.of_row, block.keyed[0]])[rows]
-    starts = np.flatnonzero(np.diff(pair, prepend=-1))
+    starts = _run_starts(pair)
     if len(starts) > pair.max() + 1:
         return "its values do not each form one run of rows"
     lowest, highest = np.minimum.reduceat(keys[0][rows], starts), np.maximum.reduceat(keys[0][rows], starts)
-    same_person = np.diff(people.of_row[rows[starts]]) == 0
+    same_person = np.diff(people.of_row[rows][starts]) == 0
     apart = (lowest[1:] > highest[:-1]) | (highest[1:] < lowest[:-1])
     return "the trial numbers do not restart with it" if (apart & same_person).any() else ""
 
@@ -228,20 +245,28 @@ def _episodes(columns: list[Column], people: People) -> tuple[Array, Array | pd.
     else:
         merged, texts = pd.factorize(np.array(_joined_texts(columns, _first_rows(label)), dtype=object))
         labels, within = pd.Categorical.from_codes(merged[label], pd.Index(texts)), first
-    return np.argsort(np.lexsort([within, people.of_row[first]]))[episode], labels
+    return np.argsort(np.lexsort([within, people.of_row[first]])).astype(np.int32)[episode], labels
 
 
-def _sorted(rank: Array, keys: list[Array]) -> tuple[Array, Array]:
-    """The rows in order, and whether each but the first has the same trial as the one before."""
-    order = np.argsort(rank, kind="stable")
-    if not keys:
-        return order, np.zeros(len(order) - 1, dtype=bool)
-    same = np.diff(rank[order]) == 0
-    if len(keys) > 1 or (same & (np.diff(keys[0][order]) < 0)).any():
-        order = np.lexsort([*reversed(keys), rank])
+def _sorted(rank: Array, keys: list[Array]) -> tuple[Array, Array, Array]:
+    """The rows in order, and whether each later one shares its episode, and its trial, with the last."""
+    if (
+        len(keys) == 1
+        and ((rank[1:] > rank[:-1]) | (rank[1:] == rank[:-1]) & (keys[0][1:] > keys[0][:-1])).all()
+    ):
+        return np.arange(len(rank)), rank[1:] == rank[:-1], np.zeros(len(rank) - 1, dtype=bool)
+    position = rank.astype(np.int64)
     for key in keys:
-        same &= np.diff(key[order]) == 0
-    return order, same
+        codes, distinct = pd.factorize(key, sort=True)
+        if int(position.max()) > len(rank):
+            position = pd.factorize(position, sort=True)[0]
+        position = position * len(distinct) + codes
+    # Where trials are all distinct, an unstable sort gives the same order much sooner.
+    order = np.argsort(position, kind=None if keys else "stable")
+    repeated = (np.diff(position[order]) == 0) & bool(keys)
+    if repeated.any():
+        order = np.argsort(position, kind="stable")
+    return order, np.diff(rank[order]) == 0, repeated
 
 
 def _only_restarts(roles: Roles, rank: Array, key: Array) -> bool:
@@ -281,8 +306,9 @@ def _trial_labels(columns: list[Column], order: Array, offsets: Array) -> Array:
     """(rows,): the file's trial numbers if it has plain ones, or else a count from 1 in each episode."""
     if len(columns) == 1 and not columns[0].parsed[1].any():
         values = columns[0].parsed[0]
-        whole = np.abs(values).max() < 2**53 and (values == np.rint(values)).all()
-        return values.astype(np.int64) if whole else values
+        with np.errstate(invalid="ignore"):
+            whole = values.astype(np.int64)
+        return whole if (whole == values).all() else values
     labels = np.empty(len(order), dtype=np.int64)
     labels[order] = np.arange(len(order)) - np.repeat(offsets[:-1], np.diff(offsets)) + 1
     return labels

@@ -13,7 +13,6 @@ APPLIES_TO = {
     **dict.fromkeys(_PAIRED_KEYS, ("paired",)),
     **dict.fromkeys(("reward", "payoffs", "full_feedback"), ("bandit",)),
     **dict.fromkeys(("choice", "options"), ("paired", "bandit", "category")),
-    "outcome": ("paired", "category", "regression"),
     "correct": ("paired", "category"),
     "features": ("category", "regression"),
     "response": ("regression",),
@@ -78,9 +77,9 @@ def _shown_by_columns(roles: Roles, possible: list[str]) -> tuple[str | None, li
         return "paired", either
     if _is_continuous(roles, possible):
         return "regression", either
-    values = np.concatenate([roles.table[name].numbers() for name in either])
+    values = [roles.table[name].numbers() for name in either]
     # Differences take both signs, and binary cues would sometimes tie at zero.
-    if (values < 0).any() and (np.abs(np.abs(values) - 1) > 0).any():
+    if any((cue < 0).any() for cue in values) and any((np.abs(np.abs(cue) - 1) > 0).any() for cue in values):
         return "paired", either
     raise DataError(
         f"{roles.table.title}: the columns {listed(either)} could be differences between two options or the "

@@ -14,6 +14,7 @@ from cogfit.reading.content import Content
 from cogfit.reading.features import read_category, read_regression
 from cogfit.reading.files import Data, load
 from cogfit.reading.frame import carried_settings
+from cogfit.reading.hints import overlooked
 from cogfit.reading.ordering import People, groups_of, ordering_of, people_of
 from cogfit.reading.paired import read_paired
 from cogfit.reading.paradigm import paradigm_of
@@ -63,6 +64,8 @@ def read_with_roles(data: Data, settings: Settings) -> tuple[Trials, Roles]:
         settings = carried_settings(data, settings) | settings
     roles, left_out = _prepared(data, settings)
     paradigm = roles.spec["paradigm"] = roles.lines["paradigm"] = paradigm_of(roles)
+    if paradigm == "bandit" and "paradigm" not in settings:
+        roles.lines["paradigm"] = "bandit (no cues or features are named)"
     people = people_of(roles)
     # These lines are printed first, but a wrong column is a better first message than a repeated trial.
     roles.lines |= {"episode": "", "trial": ""}
@@ -72,12 +75,15 @@ def read_with_roles(data: Data, settings: Settings) -> tuple[Trials, Roles]:
     scored = content.answered & ~roles.condition("forced", default=False)
     _check_everyone_is_scored(roles, people, scored)
     groups = groups_of(roles, people)
+    roles.assumptions += overlooked(roles)
     order = ordering.order
-    input_order = np.empty_like(order)
-    input_order[order] = np.arange(len(order))
+    in_order = bool((order[1:] > order[:-1]).all())
+    input_order = order if in_order else np.empty_like(order)
+    if not in_order:
+        input_order[order] = np.arange(len(order))
 
     def stored(column: Array) -> Array:
-        return column.take(order, axis=-1)
+        return np.ascontiguousarray(column) if in_order else column.take(order, axis=-1)
 
     table = roles.table
     source = {
@@ -95,11 +101,11 @@ def read_with_roles(data: Data, settings: Settings) -> tuple[Trials, Roles]:
         feedback=stored(content.feedback),
         cues=content.cues,
         participants=tuple(people.names),
-        owner=people.of_row[order[ordering.offsets[:-1]]],
+        owner=people.of_row[order[ordering.offsets[:-1]]].astype(np.intp),
         response=stored(content.response),
         scored=stored(scored),
         input_order=input_order,
-        source=pd.DataFrame(source, index=table.index),
+        source=pd.DataFrame(source, index=table.index, copy=False),
         groups=groups,
         hidden={name: stored(column) for name, column in content.hidden.items()},
         reading=_reading(roles, left_out),
@@ -154,7 +160,9 @@ def _content(roles: Roles, people: People, paradigm: str) -> Content:
 
 
 def _check_everyone_is_scored(roles: Roles, people: People, scored: Array) -> None:
-    silent = np.flatnonzero(np.bincount(people.of_row[scored], minlength=len(people.names)) == 0)
+    is_scored = np.zeros(len(people.names), dtype=bool)
+    is_scored[people.of_row[scored]] = True
+    silent = np.flatnonzero(~is_scored)
     if not len(silent):
         return
     if len(silent) == len(people.names):

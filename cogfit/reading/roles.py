@@ -121,12 +121,14 @@ class Roles:
     def numbers(self, column: Column, needed: Array | bool = True) -> Array:
         """(rows,): measurements, NaN where missing, with a warning of values that look like codes."""
         values = column.numbers(needed)
-        size = np.abs(values if needed is True else np.where(needed, values, np.nan))
-        largest = np.fmax.reduce(size, initial=0)
+        used = values if needed is True else values[needed]
+        largest = max(np.fmax.reduce(used, initial=0), -np.fmin.reduce(used, initial=0))
         if largest > LARGEST_NUMBER:
-            raise column.error(size > LARGEST_NUMBER, "which is too large to be a measurement.")
+            raise column.error(
+                (abs(values) > LARGEST_NUMBER) & needed, "which is too large to be a measurement."
+            )
         doubtful = [float(code) for code in self.table.codes.get(None, ()) if code.lstrip("-").isdecimal()]
-        if largest in np.abs(USUAL_CODES) and largest > 5 * size[size < largest].max(initial=0) > 0:
+        if largest in np.abs(USUAL_CODES) and largest > 5 * abs(used[abs(used) < largest]).max(initial=0) > 0:
             doubtful += [code for code in USUAL_CODES if abs(code) == largest]
         for code in dict.fromkeys(doubtful):
             if count := int(((values == code) & needed).sum()):

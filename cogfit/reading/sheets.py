@@ -8,18 +8,16 @@ from itertools import islice, zip_longest
 from statistics import median_low
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from cogfit.core.arrays import Array
 from cogfit.core.errors import DataError
 from cogfit.reading.wording import counted, quoted
 
 SAMPLE_ROWS = 200
 MAX_COLUMNS = 20_000
 MAX_CELLS = 500_000_000
-TEXT = pa.large_string()
+TEXT = pa.string()
 _NAME = re.compile(r"(?![-+]?[\d.,]+e[-+]?\d+$).*[^\W\d_]", re.IGNORECASE | re.DOTALL)
 
 Row = Sequence[str]
@@ -34,8 +32,9 @@ class Sheet:
     columns: list[Any]
     """An Arrow array or a pandas Series for each name in ``header``."""
     n_rows: int
-    lines: Array | None = None
+    lines: Sequence[int] | None = None
     """(rows,): the line of each row as an editor or spreadsheet numbers it."""
+    is_plain_text: bool = False
     commas_likely: bool = False
     """Whether a point may separate thousands here."""
     left_out: Counter[str] = field(default_factory=Counter)
@@ -45,18 +44,21 @@ class Sheet:
         """A column as an Arrow array of text, integers or doubles."""
         column = self.columns[position]
         if isinstance(column, pd.Series):
+            # Arrow would share the frame's memory, and with it the user's later edits.
             try:
-                column = pa.array(column, from_pandas=True)
+                column = pa.array(column.copy(), from_pandas=True)
             except (pa.ArrowException, OverflowError):
                 column = pa.array(column.astype(str).where(column.notna(), ""), TEXT)
-        if isinstance(column, pa.ChunkedArray):
-            column = column.combine_chunks()
         if pa.types.is_dictionary(column.type):
-            column = column.dictionary_decode()
+            column = column.cast(column.type.value_type)
         if column.type not in (pa.float64(), pa.int64()):
             column = as_text(column)
         self.columns[position] = column
         return column
+
+
+def chunks_of(cells: Any) -> list[Any]:
+    return list(cells.chunks) if isinstance(cells, pa.ChunkedArray) else [cells]
 
 
 def as_text(cells: Any) -> Any:
@@ -132,4 +134,4 @@ def sheet_of_rows(name: str, header: Row, rows: Sequence[Row], lines: Sequence[i
                 "separator, such as decimal commas, or add the missing name to the header."
             )
     columns = [pa.array(cells[1:], TEXT) for cells in islice(zip_longest(header, *rows, fillvalue=""), width)]
-    return Sheet(name, [cell.strip() for cell in header], columns, len(rows), np.array(lines))
+    return Sheet(name, [cell.strip() for cell in header], columns, len(rows), lines)

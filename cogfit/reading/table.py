@@ -13,10 +13,11 @@ import pyarrow.compute as pc
 
 from cogfit.core.arrays import Array, offsets_of
 from cogfit.core.errors import DataError, suggestion
-from cogfit.paradigms.columns import folded
+from cogfit.paradigms.columns import folded, matching
 from cogfit.reading.column import Column, label_key
 from cogfit.reading.files import Files
-from cogfit.reading.sheets import TEXT, Sheet, as_text
+from cogfit.reading.numerals import EITHER
+from cogfit.reading.sheets import TEXT, Sheet, as_text, chunks_of
 from cogfit.reading.wording import listed, printable, quoted
 
 FILE = "file"
@@ -53,16 +54,29 @@ class Table:
         return offsets_of(np.array([sheet.n_rows for sheet in self.files.sheets]))
 
     @cached_property
+    def _mask(self) -> Any:
+        mask = np.zeros(self._starts[-1], dtype=bool)
+        mask[self.rows] = True
+        return pa.array(mask)
+
+    @cached_property
+    def _n_kept(self) -> Array:
+        return np.diff(np.searchsorted(self.rows, self._starts))
+
+    @cached_property
     def sheet_of_row(self) -> Array:
-        return np.repeat(np.arange(len(self.files.sheets)), np.diff(self._starts))[self.rows]
+        return np.repeat(np.arange(len(self._n_kept), dtype=np.int32), self._n_kept)
 
     @cached_property
     def row_in_sheet(self) -> Array:
-        return np.asarray(self.rows - self._starts[self.sheet_of_row])
+        one_sheet = len(self.files.sheets) == 1
+        return self.rows if one_sheet else self.rows - np.repeat(self._starts[:-1], self._n_kept)
 
     @property
     def index(self) -> pd.Index:
-        return pd.Index(self.rows) if self.files.index is None else self.files.index.take(self.rows)
+        return (
+            pd.Index(self.rows, copy=False) if self.files.index is None else self.files.index.take(self.rows)
+        )
 
     def place(self, row: int) -> str:
         sheet, position = self.files.sheets[self.sheet_of_row[row]], self.row_in_sheet[row]
@@ -76,14 +90,18 @@ class Table:
 
     def with_column(self, name: str, cells: Any) -> "Table":
         others = {other: column for other, column in self.derived.items() if folded(other) != folded(name)}
-        return replace(self, derived={**others, name: self.new_column(name, cells)})
+        # The codes of a recoded column were the file's, and may be real values now.
+        column = self.new_column(name, cells, own_codes=not matching(self.positions, [name]))
+        return replace(self, derived={**others, name: column})
 
-    def new_column(self, name: str, cells: Any) -> Column:
+    def new_column(self, name: str, cells: Any, own_codes: bool = True) -> Column:
         bare = self.codes.get(None, frozenset())
         # A bare number may be a real cue or reward, so only the response takes it for missing.
         codes = {code for code in bare if not re.fullmatch(r"[-+]?[\d.]+", code)}
-        codes |= self.codes.get(folded(name), frozenset())
-        return Column(name, cells, self.place, frozenset(codes), self.decimal)
+        if own_codes:
+            codes |= self.codes.get(folded(name), frozenset())
+        commas_likely = any(sheet.commas_likely for sheet in self.files.sheets)
+        return Column(name, cells, self.place, frozenset(codes), self.decimal, commas_likely)
 
     def resolve(self, typed: str, asked_by: str) -> str:
         """The name of the column that was typed, exactly or in another case and spacing."""
@@ -116,7 +134,7 @@ class Table:
         parts = []
         for i, sheet in enumerate(self.files.sheets):
             positions = self.positions[name].get(i, [])
-            if not positions and (self.sheet_of_row == i).any():
+            if not positions and self._n_kept[i]:
                 raise DataError(
                     f"{sheet.name} has no column {quoted(name)}, which other files have. If it holds no "
                     f'trials, leave it out with a glob or with --where "file != {self.files.labels[i]!r}".'
@@ -129,9 +147,8 @@ class Table:
             parts.append(cells[0])
         if len({part.type for part in parts}) > 1:
             parts = [as_text(part) for part in parts]
-        joined = parts[0] if len(parts) == 1 else pa.concat_arrays(parts)
-        column = self.new_column(name, joined if len(joined) == len(self) else joined.take(self.rows))
-        return replace(column, commas_likely=any(sheet.commas_likely for sheet in self.files.sheets))
+        joined = pa.chunked_array([chunk for part in parts for chunk in chunks_of(part)])
+        return self.new_column(name, joined if len(joined) == len(self) else joined.filter(self._mask))
 
 
 def table_of(files: Files, decimal: str | None, missing: list[str]) -> tuple[Table, Counter[str]]:
@@ -146,26 +163,27 @@ def table_of(files: Files, decimal: str | None, missing: list[str]) -> tuple[Tab
             raise DataError(f"{sheet.name} has no rows of data.")
         left_out += sheet.left_out + Counter(blank=int(blank.sum()))
         left_out += Counter({"that repeat the header": int(headers.sum())})
+    if decimal == "comma" and not all(sheet.is_plain_text for sheet in files.sheets):
+        decimal = EITHER
     table = Table(files, _positions(files.sheets), np.flatnonzero(np.concatenate(keep)), decimal)
     return replace(table, codes=_codes(missing)), left_out
 
 
 def _rows_equal_to(sheet: Sheet, texts: list[str]) -> Array:
     """(rows,): whether every cell is its column's text. Few rows are still in question after one column."""
-    rows = np.arange(sheet.n_rows)
+    rows = np.ones(sheet.n_rows, dtype=bool)
     for position, text in enumerate(texts):
-        if not len(rows):
+        if not rows.any():
             break
-        cells = sheet.cells(position)
-        cells = cells if len(rows) == sheet.n_rows else cells.take(rows)
-        if cells.type == TEXT:
-            equal = pc.equal(pc.utf8_trim_whitespace(cells).fill_null(""), text)
-        else:
+        cells = sheet.cells(position) if rows.all() else sheet.cells(position).filter(rows)
+        if cells.type != TEXT:
             equal = pc.and_(cells.is_null(nan_is_null=True), not text)
-        rows = rows[equal.to_numpy(zero_copy_only=False)]
-    result = np.zeros(sheet.n_rows, dtype=bool)
-    result[rows] = True
-    return result
+        elif text:
+            equal = pc.equal(cells, text).fill_null(False)
+        else:
+            equal = pc.or_(pc.equal(cells, ""), pc.ascii_is_space(cells)).fill_null(True)
+        rows[rows] = equal.to_numpy(zero_copy_only=False)
+    return rows
 
 
 def _positions(sheets: list[Sheet]) -> dict[str, dict[int, list[int]]]:
