@@ -6,9 +6,9 @@ import math
 import re
 from collections.abc import Iterator
 from itertools import islice
-from statistics import median_high
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from cogfit.core.errors import DataError
@@ -72,6 +72,8 @@ def read_delimited(raw: bytes, name: str) -> Sheet:
     sheets.check_size(name, 0, len(header))
     sheet = _read_regular(body, raw, detected.encoding) or _read_ragged(body)
     sheet.left_out += sheets.titles_above(sample, position)
+    if any(extent(row) > extent(sheet.header) for row in sample[position:]):
+        sheet.notes.append(f"{name} has values to the right of its last column name, which are not read.")
     cells = (cell for row in sample[position:] for cell in row if "," in cell)
     sheet.is_plain_text = True
     sheet.commas_likely = separator == ";" or any(map(_DECIMAL_COMMA.fullmatch, cells))
@@ -97,7 +99,7 @@ def _layout(head: list[str], name: str) -> tuple[str, list[Row], list[int], int]
         if position is None:
             continue
         names = sum(sheets.is_name(cell) and not set(cell) & set(SEPARATORS) for cell in rows[position])
-        width = min(names, median_high([len(row) for row in rows[position + 1 :] if row] or [names]))
+        width = min(names, int(np.median([len(row) for row in rows[position:] if row])))
         if width > most:
             best, most = (separator, rows, [end for _, end in parsed], position), width
     if best is None:
@@ -165,7 +167,7 @@ def _read_ragged(whole: _Body) -> Sheet:
             f"{name}, line {short[0]}: the row has fewer than the header's {width} cells, and spaces do not "
             "show which is absent. Write NA in empty cells, or save the file as CSV."
         )
-    sheet = sheets.sheet_of_rows(name, header[:width], rows, lines)
+    sheet = sheets.sheet_of_rows(name, header[:width] if separator == SPACE else header, rows, lines)
     sheet.left_out["blank"] += n_blank
     if short:
         sheet.notes.append(

@@ -13,7 +13,7 @@ import pyarrow as pa
 from cogfit.core.errors import DataError, suggestion
 from cogfit.reading import sheets
 from cogfit.reading.delimited import decoded
-from cogfit.reading.sheets import TEXT, Sheet, cell_text
+from cogfit.reading.sheets import Sheet, cell_text
 from cogfit.reading.wording import listed, printable, quoted
 
 MAX_UNPACKED_BYTES = 2 * 10**9
@@ -123,10 +123,7 @@ def read_json(raw: bytes, name: str) -> Sheet:
         raise DataError(f"{name} is nested too deeply to be a list of trials.") from None
     header = list(dict.fromkeys(key for record in records for key in record))
     sheets.check_size(name, len(records), len(header))
-    # An escape can spell half a character, which UTF-8 cannot hold.
-    columns = [
-        pa.array([record.get(key, "").encode(errors="replace") for record in records], TEXT) for key in header
-    ]
+    columns = [sheets.text_array(record.get(key) for record in records) for key in header]
     return Sheet(name, [key.strip() for key in header], columns, len(records))
 
 

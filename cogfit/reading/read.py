@@ -127,8 +127,8 @@ def _prepared(data: Data, settings: Settings) -> tuple[Roles, Counter[str]]:
     roles.used.update(table.resolve(name, "--derive") for _, source in derivations for name in source.columns)
     roles.assumptions += doubts
     notes = [note for sheet in files.sheets for note in sheet.notes]
-    more = [f"The same holds for {counted(len(notes) - 1, 'more file')}."] if len(notes) > 1 else []
-    roles.notes += [*files.notes, *notes[:1], *more]
+    more = [f"Other files have {counted(len(notes) - 2, 'such note')}."] if len(notes) > 2 else []
+    roles.notes += [*files.notes, *notes[:2], *more]
     first_with: dict[str, str] = {}
     for name, digest in files.sha256.items():
         if first_with.setdefault(digest, name) != name:

@@ -9,7 +9,7 @@ import numpy as np
 from cogfit.core.arrays import Array
 from cogfit.core.errors import DataError
 from cogfit.paradigms.columns import USUAL_NAMES, families, matching
-from cogfit.reading.column import Column
+from cogfit.reading.column import Column, as_integer
 from cogfit.reading.expressions import Expression
 from cogfit.reading.settings import MANY_COLUMNS, NONE, ONE_COLUMN, Settings
 from cogfit.reading.table import Table
@@ -127,7 +127,7 @@ class Roles:
             raise column.error(
                 (abs(values) > LARGEST_NUMBER) & needed, "which is too large to be a measurement."
             )
-        doubtful = [float(code) for code in self.table.codes.get(None, ()) if code.lstrip("-").isdecimal()]
+        doubtful = [float(code) for code in self.table.codes.get(None, ()) if as_integer(code) is not None]
         if largest in np.abs(USUAL_CODES) and largest > 5 * abs(used[abs(used) < largest]).max(initial=0) > 0:
             doubtful += [code for code in USUAL_CODES if abs(code) == largest]
         for code in dict.fromkeys(doubtful):

@@ -9,6 +9,7 @@ from typing import Any
 
 from cogfit.core.errors import DataError, suggestion
 from cogfit.core.trials import PARADIGMS, TOLD
+from cogfit.reading.delimited import decoded
 from cogfit.reading.wording import flag, printable, quoted
 
 FORMAT_VERSION = 1
@@ -43,9 +44,11 @@ def settings_of(spec: Spec | None, keywords: Mapping[str, Any]) -> Settings:
 
 
 def _spec_keys(spec: Spec) -> dict[str, Any]:
+    if not isinstance(spec, str | os.PathLike | Mapping):
+        raise DataError(f"A spec is the path of a TOML file or a mapping, not {quoted(str(spec))}.")
     keys = dict(spec) if isinstance(spec, Mapping) else _read_toml(Path(spec))
     version = keys.pop("format_version", FORMAT_VERSION)
-    if not isinstance(version, int) or not 1 <= version <= FORMAT_VERSION:
+    if str(version) != str(FORMAT_VERSION):
         raise DataError(
             f"The spec has format_version {quoted(str(version))}, and this cogfit reads version "
             f"{FORMAT_VERSION}. Upgrade cogfit, or write the spec again with cogfit describe."
@@ -54,19 +57,21 @@ def _spec_keys(spec: Spec) -> dict[str, Any]:
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
-    from cogfit.reading.delimited import decoded
-
     name = printable(str(path))
     try:
         if path.stat().st_size > MAX_SPEC_BYTES:
             raise DataError(f"The spec {name} is larger than 1 MB. Is it the data file?")
-        return tomllib.loads(decoded(path.read_bytes(), name))
+        keys = tomllib.loads(decoded(path.read_bytes(), name))
     except OSError as error:
         raise DataError(f"Cannot open the spec {name}: {error.strerror}.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise DataError(
             f'The spec {name} is not valid TOML: {error}. A line looks like: choice = "decision"'
         ) from None
+    # A describe that failed leaves an empty file behind the shell's >.
+    if not keys:
+        raise DataError(f"The spec {name} is empty.")
+    return keys
 
 
 def _checked(given: Mapping[str, Any], kind: str) -> Settings:

@@ -2,22 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, zip_longest
-from statistics import median_low
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from cogfit.core.errors import DataError
+from cogfit.paradigms.columns import BLOCK_NAMES, USUAL_NAMES, matching
 from cogfit.reading.wording import counted, quoted
 
 SAMPLE_ROWS = 200
+MOST_TITLE_ROWS = 50
 MAX_COLUMNS = 20_000
 MAX_CELLS = 500_000_000
 TEXT = pa.string()
+_USUAL = [*BLOCK_NAMES, *(name for names in USUAL_NAMES.values() for name in names)]
 _NAME = re.compile(r"(?![-+]?[\d.,]+e[-+]?\d+$).*[^\W\d_]", re.IGNORECASE | re.DOTALL)
 
 Row = Sequence[str]
@@ -44,13 +47,13 @@ class Sheet:
         """A column as an Arrow array of text, integers or doubles."""
         column = self.columns[position]
         if isinstance(column, pd.Series):
+            if isinstance(column.dtype, pd.CategoricalDtype):
+                column = column.astype(object)
             # Arrow would share the frame's memory, and with it the user's later edits.
             try:
                 column = pa.array(column.copy(), from_pandas=True)
-            except (pa.ArrowException, OverflowError):
-                column = pa.array(column.astype(str).where(column.notna(), ""), TEXT)
-        if pa.types.is_dictionary(column.type):
-            column = column.cast(column.type.value_type)
+            except (pa.ArrowException, OverflowError, UnicodeError):
+                column = text_array(column.astype(object).where(column.notna(), None))
         if column.type not in (pa.float64(), pa.int64()):
             column = as_text(column)
         self.columns[position] = column
@@ -67,7 +70,12 @@ def as_text(cells: Any) -> Any:
             return cells.cast(TEXT)
         except pa.ArrowException:
             pass
-    return pa.array([cell_text(cell) for cell in cells.to_pylist()], TEXT)
+    return text_array(cells.to_pylist())
+
+
+def text_array(cells: Iterable[object]) -> Any:
+    # A Python string can hold half a character, which UTF-8 cannot.
+    return pa.array([cell_text(cell).encode(errors="replace") for cell in cells], TEXT)
 
 
 def cell_text(cell: object) -> str:
@@ -94,14 +102,22 @@ def is_name(cell: str) -> bool:
     return bool(_NAME.match(cell.strip()))
 
 
+def _n_usual(cells: list[str]) -> int:
+    """The number of usual column names in a row, if it could be a header."""
+    return len(set(matching(cells, _USUAL))) if all(map(is_name, cells)) else 0
+
+
 def header_position(rows: Sequence[Row]) -> int | None:
-    """The first row that is about as wide as the data, if it holds names. Narrower rows above are titles."""
+    """The row with the most usual names, or else the first that is about as wide as the data."""
     filled = ((i, [cell for cell in row if cell.strip()]) for i, row in enumerate(rows))
     sample = list(islice(((i, cells) for i, cells in filled if cells), SAMPLE_ROWS))
     if not sample:
         return None
     # One name may be absent: pandas and R give none to their column of row numbers.
-    needed = max(median_low(len(cells) for _, cells in sample[len(sample) // 2 :]) - 1, 2)
+    needed = max(int(np.median([len(cells) for _, cells in sample[len(sample) // 2 :]])) - 1, 2)
+    wide = [(_n_usual(cells), -i) for i, cells in sample[:MOST_TITLE_ROWS] if len(cells) >= needed]
+    if wide and max(wide)[0] > 1:
+        return -max(wide)[1]
     for (i, cells), (below, cells_below) in zip_longest(sample, sample[1:], fillvalue=(0, list[str]())):
         if len(cells) < needed:
             continue

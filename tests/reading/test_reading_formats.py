@@ -143,6 +143,32 @@ def test_a_mangled_file_is_read_or_refused_but_never_crashes(edits):
             assert np.isfinite(trials.outcomes["reward"][trials.feedback]).all()
 
 
+@pytest.mark.parametrize(
+    ("title", "separator"),
+    [
+        ("Study 1, pilot, exported today, by the lab, v2\n", ","),
+        ("Experimenter:,AB\nDate:,2024-01-01\nSubject:,1,\n", ","),
+        ("My first study of choice and reward\n", " "),
+    ],
+)
+def test_a_title_as_wide_as_the_data_is_still_a_title(saved, title, separator):
+    trials = read_trials(saved(title + BANDIT.replace(",", separator)))
+    assert trials.outcomes["reward"].tolist() == [5, 0, 7]
+    assert trials.reading.left_out == {"above the header": title.count("\n")}
+
+
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_values_without_a_column_name_are_pointed_out(saved, gap):
+    assert "to the right" in told_to_user(read_trials(saved(f"choice,reward,\n1,5,slow\n{gap}2,0,\n")))
+
+
+def test_columns_of_any_type_in_a_frame():
+    frame = pd.DataFrame({"log": [[1], {}, 3], "id": [1, "1", 2.0], "choice": [1, "2", 2.0], "reward": 0})
+    trials = read_trials(frame.assign(age=pd.cut([20, 20, 70], [0, 50, 99])), group="age")
+    assert (trials.participants, trials.response.tolist()) == (("1", "2"), [0, 1, 1])
+    assert trials.groups == ("(0, 50]", "(50, 99]")
+
+
 def test_a_short_row_is_pointed_out(saved):
     trials = read_trials(saved(BANDIT + "1,4"))
     assert trials.scored.tolist() == [True, True, True, False]

@@ -103,6 +103,7 @@ def test_keywords_override_a_spec_but_add_to_its_filters():
     ("text", "parts"),
     [
         ('partcipant = "id"', ["spec key 'partcipant'", "Did you mean 'participant'"]),
+        ("", ["design.toml is empty"]),
         ("format_version = 2", ["format_version '2'", "Upgrade"]),
         ("choice = decision", ["design.toml", "not valid TOML", "line 1"]),
         ('choice = ["a", "b"]', ["--choice takes one value"]),
