@@ -59,8 +59,8 @@ def main() -> None:
         for name, frame, dialect, keywords in cases(options.rows):
             frame.to_csv(path, index=False, **dialect)
             readers = (partial(pd.read_csv, path, **dialect), partial(read_trials, path, **keywords))
-            # Taking turns spreads any other load over both readers.
-            rounds = [[seconds(reader) for reader in readers] for _ in range(options.repeats)]
+            # The first round warms up and is dropped. Taking turns spreads other load over both readers.
+            rounds = [[seconds(reader) for reader in readers] for _ in range(options.repeats + 1)][1:]
             plain, ours = np.median(rounds, axis=0)
             print(f"{name:26}{path.stat().st_size / 1e6:6.0f}{plain:10.2f}{ours:8.2f}{ours / plain:7.2f}")
 

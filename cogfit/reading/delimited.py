@@ -5,6 +5,7 @@ import io
 import math
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -23,6 +24,7 @@ SEPARATORS = "\t;,|"
 SPACE = " "
 SAMPLE_CHARACTERS = 2**20
 LONGEST_CELL = 2**30
+_LONG_DECIMAL = re.compile(r"-?\d{1,3}\.\d{12,}")
 _DECIMAL_COMMA = re.compile(r"\s*[-+]?\d*,\d+\s*")
 
 
@@ -70,7 +72,11 @@ def read_delimited(raw: bytes, name: str) -> Sheet:
     header, n_above = sample[position], ends[position]
     body = _Body(name, text, sum(map(len, head[:n_above])), n_above + 1, separator, header)
     sheets.check_size(name, 0, len(header))
-    sheet = _read_regular(body, raw, detected.encoding) or _read_ragged(body)
+    regular = partial(_read_regular, body, raw, detected.encoding)
+    # Long decimals are never labels, and take far less room as numbers. A word among them undoes this.
+    first = sample[position + 1] if position + 1 < len(sample) else []
+    numeric = {i for i, cell in enumerate(first) if _LONG_DECIMAL.fullmatch(cell)}
+    sheet = (regular(numeric) if numeric else None) or regular(set()) or _read_ragged(body)
     sheet.left_out += sheets.titles_above(sample, position)
     if any(extent(row) > extent(sheet.header) for row in sample[position:]):
         sheet.notes.append(f"{name} has values to the right of its last column name, which are not read.")
@@ -107,7 +113,7 @@ def _layout(head: list[str], name: str) -> tuple[str, list[Row], list[int], int]
     return best
 
 
-def _read_regular(body: _Body, raw: bytes, encoding: str) -> Sheet | None:
+def _read_regular(body: _Body, raw: bytes, encoding: str, numeric: set[int]) -> Sheet | None:
     """The fast reading of a file in which every line is one full row; None for any other."""
     from pyarrow import csv as arrow_csv
 
@@ -119,15 +125,15 @@ def _read_regular(body: _Body, raw: bytes, encoding: str) -> Sheet | None:
     quotes = text.find('"', start) >= 0
     if quotes and (text.count('"', start) % 2 or (separator != SPACE and f'{separator} "' in text)):
         return None
-    names = [str(i) for i in range(len(header))]
+    types = {str(i): pa.float64() if i in numeric else TEXT for i in range(len(header))}
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(raw),
             arrow_csv.ReadOptions(
-                column_names=names, skip_rows=first_line - 1, encoding=encoding, use_threads=False
+                column_names=list(types), skip_rows=first_line - 1, encoding=encoding, use_threads=False
             ),
             arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=quotes),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, TEXT), check_utf8=False),
+            arrow_csv.ConvertOptions(column_types=types, null_values=["", "NA"], check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None

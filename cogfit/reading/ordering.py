@@ -261,12 +261,14 @@ def _sorted(rank: Array, keys: list[Array]) -> tuple[Array, Array, Array]:
         if int(position.max()) > len(rank):
             position = pd.factorize(position, sort=True)[0]
         position = position * len(distinct) + codes
-    # Where trials are all distinct, an unstable sort gives the same order much sooner.
-    order = np.argsort(position, kind=None if keys else "stable")
-    repeated = (np.diff(position[order]) == 0) & bool(keys)
-    if repeated.any():
-        order = np.argsort(position, kind="stable")
-    return order, np.diff(rank[order]) == 0, repeated
+    if keys and position.max() < 4 * len(rank):
+        # With few gaps and no repeats, each row can be dropped into its place, which beats sorting.
+        places = np.full(position.max() + 1, -1)
+        places[position] = np.arange(len(rank))
+        if len(order := places[places >= 0]) == len(rank):
+            return order, np.diff(rank[order]) == 0, np.zeros(len(rank) - 1, dtype=bool)
+    order = np.argsort(position, kind="stable")
+    return order, np.diff(rank[order]) == 0, (np.diff(position[order]) == 0) & bool(keys)
 
 
 def _only_restarts(roles: Roles, rank: Array, key: Array) -> bool:

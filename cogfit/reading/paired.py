@@ -42,7 +42,7 @@ def read_paired(roles: Roles) -> Content:
         response=response,
         answered=response != NO_CHOICE,
         feedback=feedback_of(roles, outcome != NO_CHOICE),
-        stimuli={"cues": raw * np.array(facts.scale)[:, None], "raw_cues": raw},
+        stimuli={"raw_cues": raw},
         outcomes={"outcome": outcome},
         cues=facts,
     )

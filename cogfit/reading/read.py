@@ -85,6 +85,9 @@ def read_with_roles(data: Data, settings: Settings) -> tuple[Trials, Roles]:
     def stored(column: Array) -> Array:
         return np.ascontiguousarray(column) if in_order else column.take(order, axis=-1)
 
+    stimuli = {name: stored(column) for name, column in content.stimuli.items()}
+    if paradigm == "paired":
+        stimuli = {"cues": stimuli["raw_cues"] * np.array(content.cues.scale)[:, None], **stimuli}
     table = roles.table
     source = {
         "file": pd.Categorical.from_codes(table.sheet_of_row, pd.Index(list(table.files.sha256) or [""])),
@@ -96,7 +99,7 @@ def read_with_roles(data: Data, settings: Settings) -> tuple[Trials, Roles]:
         paradigm=paradigm,
         options=content.options,
         offsets=ordering.offsets,
-        stimuli={name: stored(column) for name, column in content.stimuli.items()},
+        stimuli=stimuli,
         outcomes={name: stored(column) for name, column in content.outcomes.items()},
         feedback=stored(content.feedback),
         cues=content.cues,

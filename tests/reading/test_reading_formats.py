@@ -169,6 +169,14 @@ def test_columns_of_any_type_in_a_frame():
     assert trials.groups == ("(0, 50]", "(50, 99]")
 
 
+@pytest.mark.parametrize("mark", ["", "NA", "None"])
+def test_long_decimals_keep_every_digit_beside_a_missing_value(saved, mark):
+    path = saved(f"id,choice,reward\nNA,1,{1 / 3}\nNA,,{mark}\nNA,2,{-2 / 7}\n")
+    trials = read_trials(path)
+    np.testing.assert_array_equal(trials.outcomes["reward"], [1 / 3, np.nan, -2 / 7])
+    assert trials.participants == ("NA",)
+
+
 def test_a_short_row_is_pointed_out(saved):
     trials = read_trials(saved(BANDIT + "1,4"))
     assert trials.scored.tolist() == [True, True, True, False]
