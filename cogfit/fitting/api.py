@@ -1,26 +1,20 @@
 """Fitting models by name, with the user's fixed values and bounds."""
 
-import math
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable
 
-import numpy as np
 import pandas as pd
-from scipy.special import softmax
 
-from cogfit.core.errors import ModelError, suggestion
-from cogfit.core.likelihood import log_likelihoods
+from cogfit.core.errors import ModelError
 from cogfit.core.progress import Progress, current_progress, reporting_to
 from cogfit.core.trials import Trials
+from cogfit.fitting.labelling import labelled_fit
 from cogfit.fitting.lookalikes import lookalike_warnings
+from cogfit.fitting.overrides import Overrides
 from cogfit.fitting.result import Fit
-from cogfit.fitting.search import Solution, solve
-from cogfit.fitting.space import Bounds, Fixes, Space
+from cogfit.fitting.space import Bounds, Fixes
 from cogfit.models import Model, applicable_models, as_trials, get_model
-from cogfit.models.bound import BoundModel, Part, bind_to, check_applies, checked_seed
+from cogfit.models.bound import bind_to, check_applies, checked_seed
 from cogfit.models.contract import blamed_on
-
-NOTABLE_MONTE_CARLO_ERROR = 0.5
 
 
 def fit(
@@ -57,7 +51,7 @@ def fit_all(
     """`fit` for several models, by the name typed. Every mistake is reported before the long work starts."""
     trials, seed = as_trials(trials), checked_seed(seed)
     named = _named(models)
-    fix, bounds = _numbers(fix or {}, "fix", ()), _numbers(bounds or {}, "bounds", (2,))
+    overrides = Overrides(fix, bounds)
     for model in named.values():
         try:
             check_applies(model, trials)
@@ -67,18 +61,16 @@ def fit_all(
     with reporting_to(progress):
         bound = {name: bind_to(model, trials) for name, model in named.items() if not model.trains}
         settled = {name: [part.model for part in bound[name].parts] for name in bound}
-        _check_names([*fix, *bounds], {name: settled.get(name, [model]) for name, model in named.items()})
+        overrides.check_names({name: settled.get(name, [model]) for name, model in named.items()})
         early = lookalike_warnings(bound, trials)
         for warning in dict.fromkeys(warning for warnings in early.values() for warning in warnings):
             current_progress().warn(warning)
         bound = {name: bound.get(name) or bind_to(model, trials) for name, model in named.items()}
-    spaces = {
-        name: [_space(name, part.model, fix, bounds) for part in model.parts] for name, model in bound.items()
-    }
+    spaces = {name: [overrides.space(name, part.model) for part in bound[name].parts] for name in named}
     fits = {}
-    for name, model in bound.items():
+    for name in named:
         with blamed_on(name):
-            fits[name] = _fit(name, model, spaces[name], trials, seed, early.get(name, ()))
+            fits[name] = labelled_fit(name, bound[name], spaces[name], trials, seed, early.get(name, ()))
     return fits
 
 
@@ -96,133 +88,3 @@ def _named(models: Iterable[str | Model]) -> dict[str, Model]:
     if not named:
         raise ModelError("Name at least one model. 'cogfit models' lists them.")
     return named
-
-
-def _numbers(given: Mapping[str, Any], keyword: str, shape: tuple[int, ...]) -> dict[str, Any]:
-    try:
-        return {key: np.array(value, dtype=float).reshape(shape).tolist() for key, value in given.items()}
-    except (TypeError, ValueError) as error:
-        wanted = "a (low, high) pair" if shape else "a number"
-        raise ModelError(f"{keyword} must give {wanted} for each parameter.") from error
-
-
-def _keys(name: str, model: Model, parameter: str) -> list[str]:
-    """The keys that address a parameter, most specific first."""
-    return [f"{name}.{parameter}", f"{model}.{parameter}", parameter]
-
-
-def _check_names(keys: Iterable[str], models: Mapping[str, list[Model]]) -> None:
-    known = [
-        key
-        for name, own in models.items()
-        for model in own
-        for p in model.params
-        for key in _keys(name, model, p)
-    ]
-    for key in keys:
-        if key not in known:
-            raise ModelError(f"No requested model has the parameter '{key}'.{suggestion(key, known)}")
-
-
-def _space(name: str, model: Model, fix: Fixes, bounds: Bounds) -> Space:
-    own_fix, own_bounds = {}, {}
-    for parameter in model.params:
-        key = next((key for key in _keys(name, model, parameter) if key in fix or key in bounds), None)
-        if key in fix and key in bounds:
-            raise ModelError(f"'{key}' is both fixed and bounded. Give one or the other.")
-        if key in fix:
-            own_fix[parameter] = fix[key]
-        elif key in bounds:
-            own_bounds[parameter] = bounds[key]
-    return Space.of(model.params, own_fix, own_bounds)
-
-
-def _fit(
-    name: str, bound: BoundModel, spaces: list[Space], trials: Trials, seed: int, early: tuple[str, ...]
-) -> Fit:
-    index = trials.participant_index
-    tables: dict[str, list[pd.DataFrame]] = {
-        key: [] for key in ("values", "charged", "at_bound", "facts", "rungs")
-    }
-    for part, space in zip(bound.parts, spaces, strict=True):
-        members = part.members(trials)
-        solution = solve(part.model, trials, members, space, seed)
-        values = {parameter: solution.values[parameter] for parameter in part.model.params}
-        columns = {
-            "values": values,
-            "charged": solution.charged,
-            "at_bound": {key: space.at_bound(key, values[key]) & solution.charged[key] for key in values},
-            "facts": {
-                "log_likelihood": solution.log_likelihood,
-                "converged": solution.converged,
-                "monte_carlo_error": _monte_carlo_error(part, trials, solution, seed),
-            },
-        }
-        for key, data in columns.items():
-            tables[key].append(pd.DataFrame(data, index[members]))
-        if (rungs := _rungs(part.model, space, solution, index[members])) is not None:
-            tables["rungs"].append(rungs)
-    parameters, charged, at_bound, facts = (
-        pd.concat(tables[key]).loc[index] for key in ("values", "charged", "at_bound", "facts")
-    )
-    charged = charged.eq(True)
-    return Fit(
-        name=name,
-        resolved=str(bound.parts[0].model),
-        parameters=parameters,
-        fixed=~charged,
-        at_bound=at_bound.eq(True),
-        log_likelihood=facts["log_likelihood"],
-        n_trials=pd.Series(trials.n_scored, index, name="n_trials"),
-        n_params=charged.sum(axis=1).astype(int).rename("n_params"),
-        converged=facts["converged"],
-        monte_carlo_error=facts["monte_carlo_error"],
-        rungs=pd.concat(tables["rungs"]).loc[index].reset_index() if tables["rungs"] else None,
-        notes=tuple(note for part in bound.parts for note in part.labelled(part.model.notes)),
-        warnings=(
-            *early,
-            *(w for part in bound.parts for w in part.labelled(part.model.warnings)),
-            *_doubts(name, facts),
-        ),
-        seed=seed,
-        model=bound,
-    )
-
-
-def _monte_carlo_error(part: Part, trials: Trials, solution: Solution, seed: int) -> Any:
-    if not part.model.stochastic:
-        return 0.0
-    again = log_likelihoods(part.model, trials, part.members(trials), solution.values, seed + 1)
-    with np.errstate(invalid="ignore"):
-        return np.where(
-            again == solution.log_likelihood, 0, np.abs(again - solution.log_likelihood) / math.sqrt(2)
-        )
-
-
-def _rungs(model: Model, space: Space, solution: Solution, participants: pd.Index) -> pd.DataFrame | None:
-    """Every participant's posterior over a ladder's rungs, under a uniform prior."""
-    facts = model.level_facts()
-    if facts is None:
-        return None
-    levels = pd.DataFrame(space.combinations())[facts.columns[:1]].merge(facts, how="left")
-    table = levels.iloc[np.tile(np.arange(len(levels)), len(participants))].set_axis(
-        participants.repeat(len(levels))
-    )
-    with np.errstate(invalid="ignore"):
-        posterior = softmax(solution.by_level, axis=0)
-    return table.assign(log_likelihood=solution.by_level.T.ravel(), posterior=posterior.T.ravel())
-
-
-def _doubts(name: str, facts: pd.DataFrame) -> list[str]:
-    problems = {
-        "the search did not converge": ~facts["converged"],
-        "some response has probability 0 (adding +lapse would allow it)": facts["log_likelihood"] == -np.inf,
-        f"the Monte Carlo error is above {NOTABLE_MONTE_CARLO_ERROR} nats": (
-            facts["monte_carlo_error"] > NOTABLE_MONTE_CARLO_ERROR
-        ),
-    }
-    return [
-        f"{name}: {problem} for {flagged.sum()} of {len(facts)} participants, first '{flagged.idxmax()}'."
-        for problem, flagged in problems.items()
-        if flagged.any()
-    ]

@@ -18,7 +18,7 @@ def lookalike_warnings(models: Mapping[str, BoundModel], trials: Trials) -> dict
     comparable = {
         name: bound
         for name, bound in models.items()
-        if not any(part.model.stochastic or part.model.uses_choices for part in bound.parts)
+        if not any(part.model.draws or part.model.uses_choices for part in bound.parts)
     }
     warnings: dict[str, tuple[str, ...]] = dict.fromkeys(comparable, ())
     if len(comparable) < 2:

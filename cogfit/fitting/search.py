@@ -69,7 +69,7 @@ def _search(
     """Over the continuous parameters, for jobs with these participants and other values."""
     dimensions = len(space.continuous)
     n_screened = max(model.screen_points or 0, min(32 * dimensions**2, 512) if dimensions else 0)
-    tolerance = 1e-3 if model.stochastic else 1e-7
+    tolerance = 5e-3 if model.draws else 1e-7
     label = str(model)
     if isinstance(model, Responding) and not space.continuous.keys() & model.learner.params.keys():
         model, held = _replayed(model, trials, who, held, seed)

@@ -47,8 +47,8 @@ class Model:
     params: Mapping[str, Param] = {}
     uses_choices = True
     """False if predictions ignore the participant's choices. Identical episodes are then computed once."""
-    stochastic = False
-    """True if predictions average random draws keyed by ``trial.seed``. Fits then report their error."""
+    draws = 0
+    """How many random draws, keyed by ``trial.seed``, a prediction averages. If any, fits report their error."""
     trains = False
     """True if `bind` may take minutes, so that everything else is checked first."""
     screen_points: int | None = None
@@ -90,7 +90,7 @@ class Model:
         return None
 
     def coarse(self) -> "Model":
-        """A cheaper approximation, with which a fit rules out the levels of a discrete parameter."""
+        """A version with fewer draws, with which a fit rules out discrete levels and estimates its error."""
         return self
 
     def estimate(self, trials: Trials) -> Mapping[str, Estimate] | None:

@@ -49,7 +49,8 @@ class Part:
         return tuple(prefix + sentence for sentence in sentences)
 
 
-def _by_key(model: "Model", trials: Trials) -> list[tuple[tuple[str, ...] | None, Design]]:
+def separate_designs(model: "Model", trials: Trials) -> list[tuple[tuple[str, ...] | None, Design]]:
+    """The groups that the model binds together, or None for everyone, each with what they were shown."""
     pools: dict[Hashable, list[str]] = {}
     for group in dict.fromkeys(trials.groups or ()):
         pools.setdefault(model.binding_key(trials.design_of((group,))), []).append(group)
@@ -60,14 +61,14 @@ def _by_key(model: "Model", trials: Trials) -> list[tuple[tuple[str, ...] | None
 def check_applies(model: "Model", trials: Trials) -> None:
     """Raise if the model cannot be bound to these trials, without binding it."""
     model.check(trials.design_of(None))
-    for groups, design in _by_key(model, trials):
+    for groups, design in separate_designs(model, trials):
         if groups:
             model.check(design)
 
 
 def bind_to(model: "Model", trials: Trials) -> "BoundModel":
     check_applies(model, trials)
-    parts = tuple(Part(groups, model.bind(design)) for groups, design in _by_key(model, trials))
+    parts = tuple(Part(groups, model.bind(design)) for groups, design in separate_designs(model, trials))
     return BoundModel(parts, trials.cues.names, trials.cues.scale)
 
 

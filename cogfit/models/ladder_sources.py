@@ -2,8 +2,10 @@
 
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from cogfit.core.progress import Progress, current_progress
+from cogfit.core.trials import TOLD
 from cogfit.models.bound import checked_seed
 from cogfit.networks.cache import cached_ladder
 from cogfit.networks.ladder import Ladder
@@ -12,9 +14,20 @@ from cogfit.paradigms.paired.custom import TaskFunction, custom_environment
 from cogfit.paradigms.paired.environment import Environment
 
 SHIPPED_FOLDER = Path(__file__).with_name("ladders")
-SHIPPED_EFFORT = 5.0
+
+
+class Shipped(NamedTuple):
+    file: str
+    effort: float
+
+
 SHIPPED = {
-    **{Environment(told=told): f"4-cues-{told}.npz" for told in ("ranking", "direction", "both", "nothing")},
+    **{Environment(told=told): Shipped(f"4-cues-{told}.npz", 5) for told in TOLD},
+    **{Environment(cues=cues): Shipped(f"{cues}-cues-nothing.npz", 1) for cues in (2, 3)},
+    **{
+        Environment(cues, "both", trials=0, differ=0.5): Shipped(f"{cues}-binary-cues-no-feedback.npz", 1)
+        for cues in (3, 4, 6)
+    },
 }
 
 
@@ -51,7 +64,7 @@ def train_ladder(
 
 @cache
 def _shipped(environment: Environment) -> Ladder:
-    return Ladder.load(SHIPPED_FOLDER / SHIPPED[environment])
+    return Ladder.load(SHIPPED_FOLDER / SHIPPED[environment].file)
 
 
 def ladder_for(environment: Environment) -> tuple[Ladder, str]:

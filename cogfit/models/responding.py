@@ -25,7 +25,7 @@ class Responding(Model):
         self.name = "+".join([str(learner), *self.rules])
         self.params = {**learner.params, **added}
         self.uses_choices = learner.uses_choices or any(RULES[rule].uses_choices for rule in rules)
-        self.paradigm, self.stochastic, self.trains = learner.paradigm, learner.stochastic, learner.trains
+        self.paradigm, self.draws, self.trains = learner.paradigm, learner.draws, learner.trains
         self.screen_points, self.notes, self.warnings = learner.screen_points, learner.notes, learner.warnings
 
     def start(self, p: Values, trial: Stimulus) -> State:

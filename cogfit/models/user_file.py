@@ -1,7 +1,9 @@
-"""A model class in a file of the user's own, named as ``mine.py:Fading``."""
+"""Code in a file of the user's own, named as ``mine.py:Fading``."""
 
 import runpy
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from cogfit.core.errors import ModelError, suggestion
 from cogfit.models.base import Model
@@ -9,21 +11,27 @@ from cogfit.models.contract import blamed_on, check_model
 
 
 def load_user_model(name: str) -> Model:
-    """Run the file, and return an instance of its class once that has passed `check_model`."""
-    path, _, class_name = name.rpartition(":")
-    if not Path(path).is_file():
-        raise ModelError(f"There is no file {path} to take the model '{class_name}' from.")
+    """An instance of the file's class, once that has passed `check_model`."""
+    kind = _defined(
+        name, "subclass of Model", lambda value: isinstance(value, type) and issubclass(value, Model)
+    )
     with blamed_on(name):
-        defined = runpy.run_path(path)
-        classes = {
-            key: value
-            for key, value in defined.items()
-            if isinstance(value, type) and issubclass(value, Model) and value is not Model
-        }
-        if class_name not in classes:
-            raise ModelError(
-                f"{path} has no subclass of Model called '{class_name}'.{suggestion(class_name, classes)}"
-            )
-        model = classes[class_name]().with_(name=class_name)
+        model: Model = kind().with_(name=kind.__name__)
     check_model(model)
     return model
+
+
+def load_user_function(name: str) -> Callable[..., Any]:
+    """The file's function, with its errors pointing to their line."""
+    return blamed_on(name)(_defined(name, "function", callable))
+
+
+def _defined(name: str, kind: str, is_of_kind: Callable[[Any], bool]) -> Any:
+    path, _, wanted = name.rpartition(":")
+    if not Path(path).is_file():
+        raise ModelError(f"There is no file '{path or wanted}'. Name your own {kind} as FILE.py:NAME.")
+    with blamed_on(name):
+        found = {key: value for key, value in runpy.run_path(path).items() if is_of_kind(value)}
+    if wanted not in found:
+        raise ModelError(f"{path} has no {kind} called '{wanted}'.{suggestion(wanted, found)}")
+    return found[wanted]

@@ -33,7 +33,7 @@ def cached_ladder(environment: Environment, recipe: Recipe, seed: int, train: Ca
     def stored() -> Ladder | None:
         with suppress(ModelError):
             ladder = Ladder.load(path)
-            if (ladder.environment, ladder.recipe, ladder.seed) == (environment, recipe, seed):
+            if (ladder.environment, ladder.recipe, ladder.seed) == (environment, asdict(recipe), seed):
                 return ladder
         return None
 

@@ -72,7 +72,10 @@ def gru_step(backend: Backend, weights: Mapping[str, Any], hidden: Any, seen: An
 def cue_weights(backend: Backend, weights: Mapping[str, Any], hidden: Any) -> tuple[Any, Any]:
     """The mean and variance of each cue's weight (equations 4.12 to 4.14), both (..., cues, lanes)."""
     mean, log_sd = backend.split(weights["readout"] @ hidden + weights["readout_bias"], 2)
-    return mean, backend.exp(2 * log_sd.clip(-MAX_LOG_SD, MAX_LOG_SD))
+    variance = backend.exp(2 * log_sd.clip(-MAX_LOG_SD, MAX_LOG_SD))
+    if "mean_readout_variance" in weights:
+        variance += weights["mean_readout_variance"] @ (hidden * hidden)
+    return mean, variance
 
 
 def lead(mean: Any, variance: Any, cues: Any, noise: Any) -> Any:

@@ -8,15 +8,28 @@ from cogfit.networks.cell import CHARGED
 from cogfit.networks.ladder import Rung
 
 
+def draws_for(rung: Rung, most: int) -> int:
+    """An even number up to ``most``, spent where the error is.
+
+    That is in networks of four to six units: smaller ones have few dimensions to integrate, and wider ones
+    are lightly penalised and so carry little noise.
+    """
+    share = min(rung.units / 4, 1, (6 / max(rung.units, 1)) ** 2)
+    return 2 * max(int(most * share / 2), 4)
+
+
 def weight_draws(rung: Rung, n_draws: int, seed: int) -> dict[str, Array]:
     """The rung's weights with a leading axis of draws, or of one draw if it has no noise, then their mirrors.
 
     A mirror sees every trial with the options swapped, so that it cannot matter which of them is called A.
     """
     noisy = {name: rung.sd[name] > 0 for name in CHARGED}
+    # The means are linear in their read-out, so its noise is not drawn but added exactly to the variance.
+    n_cues = len(noisy["readout"]) // 2
+    noisy["readout"][:n_cues] = False
     counts = [int(mask.sum()) for mask in noisy.values()]
     noise = balanced_normals(n_draws, sum(counts), seed) if any(counts) else np.zeros((1, 0))
-    weights = dict(rung.mean)
+    weights = {**rung.mean, "mean_readout_variance": rung.sd["readout"][:n_cues] ** 2}
     for (name, mask), part in zip(
         noisy.items(), np.split(noise, np.cumsum(counts)[:-1], axis=1), strict=True
     ):

@@ -17,7 +17,6 @@ from cogfit.core.arrays import Array
 from cogfit.core.errors import ModelError
 from cogfit.core.files import written_atomically
 from cogfit.networks.cell import CHARGED, weight_shapes
-from cogfit.networks.recipe import Recipe
 from cogfit.paradigms.paired.environment import Environment
 
 FORMAT_VERSION = 1
@@ -56,7 +55,8 @@ class Ladder:
     """Meta-learned networks for one environment, most bounded first."""
 
     environment: Environment
-    recipe: Recipe
+    recipe: Mapping[str, float]
+    """A record of how it was trained. Using the ladder does not depend on it."""
     seed: int
     rungs: tuple[Rung, ...]
     generator: str | None = None
@@ -78,7 +78,7 @@ class Ladder:
             "format_version": FORMAT_VERSION,
             "paradigm": "paired",
             "environment": asdict(self.environment),
-            "recipe": asdict(self.recipe),
+            "recipe": dict(self.recipe),
             "seed": self.seed,
             "generator": self.generator,
         }
@@ -94,8 +94,8 @@ class Ladder:
     def load(cls, path: str | os.PathLike[str]) -> "Ladder":
         """Read a file written by `save`. Nothing in it is unpickled or run."""
         try:
-            with np.lib.npyio.NpzFile(path, allow_pickle=False) as arrays:
-                if sum(member.file_size for member in arrays.zip.infolist()) > MAX_UNPACKED_BYTES:
+            with open(path, "rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as arrays:
+                if sum(member.file_size for member in zipfile.ZipFile(file).infolist()) > MAX_UNPACKED_BYTES:
                     raise ValueError(f"it unpacks to more than {MAX_UNPACKED_BYTES // 2**20} MB")
                 return _ladder_from(arrays)
         except OSError as error:
@@ -133,4 +133,4 @@ def _ladder_from(arrays: Mapping[str, Array]) -> Ladder:
     betas = [rung.beta for rung in rungs]
     if any(len(rest) for rest in flat.values()) or len(set(betas)) < len(betas) or betas[-1:] != [0]:
         raise ValueError("its list of rungs does not match its weights")
-    return Ladder(environment, Recipe(**header["recipe"]), header["seed"], tuple(rungs), header["generator"])
+    return Ladder(environment, dict(header["recipe"]), header["seed"], tuple(rungs), header["generator"])

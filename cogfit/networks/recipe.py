@@ -23,6 +23,8 @@ class Recipe:
     penalised_steps: int
     unbounded_units: int
     unbounded_steps: int
+    """Each on twice the batch and twice the probes."""
+    unbounded_rate: float
     learning_rate: float = 0.01
     revision: int = 1
     """Raised whenever the trainer changes, so that cached ladders are not mistaken for current ones."""
@@ -43,7 +45,7 @@ class Recipe:
             return math.ceil(usual * share)
 
         if not trials:
-            return cls(1, 8, batch, 8, steps(500), steps(4000), 1, steps(1000))
+            return cls(1, 8, batch, 8, steps(500), steps(4000), 1, steps(1000), 0.01)
         return cls(
             units=16,
             rungs=8,
@@ -51,6 +53,7 @@ class Recipe:
             probes=4,
             shared_steps=steps(1200),
             penalised_steps=steps(3600),
-            unbounded_units=48,
-            unbounded_steps=steps(5000),
+            unbounded_units=64 if effort < 3 else 96,
+            unbounded_steps=steps(4500),
+            unbounded_rate=0.0075 if effort < 3 else 0.005,
         )

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from cogfit.core.arrays import Array, offsets_of
+from cogfit.core.arrays import Array
 from cogfit.core.trials import NO_CHOICE, CueFacts, Trials
+from cogfit.paradigms.generated import generated_trials
 from cogfit.paradigms.paired.environment import Environment
 
 LENGTHS = np.array([10, 7, 10, 9, 10, 8, 10, 10, 6, 10, 10, 10, 9, 10])
@@ -32,21 +32,14 @@ def example_trials(paradigm: str, seed: int = 0, *, binary: bool = False) -> Tri
         outcome = rng.integers(2, size=n_rows) if options else rng.standard_normal(n_rows)
         names = CueFacts(("f1", "f2", "f3"))
         columns = {"stimuli": {"features": features}, "outcomes": {"outcome": outcome}, "cues": names}
-    episode = np.repeat(np.arange(len(LENGTHS)), LENGTHS)
-    rows = np.arange(n_rows)
-    return Trials(
+    return generated_trials(
+        lengths=LENGTHS,
+        n_participants=N_PARTICIPANTS,
         paradigm=paradigm,
         options=options,
-        offsets=offsets_of(LENGTHS),
         feedback=answered,
-        participants=tuple(str(i + 1) for i in range(N_PARTICIPANTS)),
-        owner=np.arange(len(LENGTHS)) * N_PARTICIPANTS // len(LENGTHS),
         response=response,
         scored=answered,
-        input_order=rows,
-        source=pd.DataFrame(
-            {"file": "", "row": rows, "episode": episode, "trial": rows - offsets_of(LENGTHS)[episode]}
-        ),
         **columns,
     )
 

@@ -9,7 +9,6 @@ import torch
 from torch import Tensor
 
 from cogfit.networks.cell import cue_weights, gru_step, lead, observation
-from cogfit.networks.recipe import Recipe
 from cogfit.paradigms.paired.environment import TaskSource
 from cogfit.training.stack import TORCH
 
@@ -25,16 +24,15 @@ class Batch(NamedTuple):
 
 
 def batches(
-    tasks: TaskSource, n_trials: int, recipe: Recipe, rng: np.random.Generator, device: torch.device
+    tasks: TaskSource, n_trials: int, size: int, n_probes: int, rng: np.random.Generator, device: torch.device
 ) -> Iterator[Batch]:
     """An endless supply of fresh tasks."""
-    size = recipe.batch
-    n_batches = max(TRIALS_PER_DRAW // (size * (n_trials + recipe.probes)), 1)
+    n_batches = max(TRIALS_PER_DRAW // (size * (n_trials + n_probes)), 1)
     while True:
-        drawn = tasks(rng, size * n_batches, recipe.probes)
+        drawn = tasks(rng, size * n_batches, n_probes)
         seen = torch.as_tensor(observation(drawn.cues, drawn.a_wins), device=device)
         probes = torch.as_tensor(drawn.probes, dtype=torch.float32, device=device)
-        for pair in zip(seen.split(size, -1), probes.split(size, -1), strict=True):
+        for pair in zip(torch.split(seen, size, -1), torch.split(probes, size, -1), strict=True):
             yield Batch(*(tensor.contiguous() for tensor in pair))
 
 
@@ -42,8 +40,9 @@ def mean_nll(weights: Mapping[str, Tensor], batch: Batch, noise: float) -> Tenso
     """(networks,): each stacked network's negative log-likelihood per probe."""
     states = [weights["initial"].expand(-1, -1, batch.probes.shape[-1])]
     n_updates = len(batch.seen) if len(batch.probes) == 1 else len(batch.probes) - 1
-    for seen in batch.seen[:n_updates]:
-        states.append(gru_step(TORCH, weights, states[-1], seen.expand(len(states[0]), -1, -1)))
+    has_units = states[0].numel() > 0
+    for seen in batch.seen[:n_updates].expand(len(states[0]), -1, -1, -1).unbind(1):
+        states.append(gru_step(TORCH, weights, states[-1], seen) if has_units else states[0])
     # States side by side make the read-out one product: (networks, cues, states x tasks).
     mean, variance = cue_weights(TORCH, weights, torch.cat(states, dim=-1))
     probes = batch.probes.expand(len(states), -1, -1, -1).permute(1, 2, 0, 3).flatten(2)

@@ -9,12 +9,16 @@ from cogfit.core.arrays import Array
 from cogfit.networks.ladder import Rung
 from cogfit.training.stack import Posterior
 
-# Rungs closer than this share of the ladder's range of NLL count as the same.
+# Rungs count as the same if they are closer than this share of the NLL that any description length can buy.
 ALIKE = 0.025
+NEGLIGIBLE = 0.005
+"""Nats a trial by which a rung must beat guessing."""
 
 
 def exported(posterior: Posterior, kept: Tensor, betas: Tensor, nlls: Tensor) -> list[Rung]:
     """Each network of the stack, without its pruned weights and idle units."""
+    # Some weights were only jittering above the threshold when the others were pruned, and have since settled.
+    kept = kept & posterior.live()
     means = {**posterior.unflatten(posterior.mean * kept), **posterior.free}
     sds = posterior.unflatten(posterior.log_sd.exp() * kept)
     costs = posterior.unflatten(posterior.costs() * kept)
@@ -33,13 +37,16 @@ def exported(posterior: Posterior, kept: Tensor, betas: Tensor, nlls: Tensor) ->
 
 
 def distinct_rungs(rungs: list[Rung]) -> tuple[Rung, ...]:
-    """Guessing, the rungs that differ from their neighbours in falling order of NLL, and the unpenalised one."""
+    """Guessing, the rungs that differ from their neighbours in falling order of NLL, and the unpenalised one.
+
+    ``rungs`` holds guessing, the network of biases alone, the penalised networks and the unpenalised one.
+    """
     guessing, *middle, unbounded = rungs
-    gap = ALIKE * abs(guessing.nll - unbounded.nll)
+    gap = ALIKE * abs(middle[0].nll - unbounded.nll)
     kept = [guessing, unbounded]
     # Of two rungs that perform alike, the shorter is the resource-rational one.
     for rung in sorted(middle, key=lambda rung: rung.description_length):
-        if rung.nll < guessing.nll and all(
+        if rung.nll < guessing.nll - NEGLIGIBLE and all(
             abs(rung.nll - other.nll) > gap and rung.beta != other.beta for other in kept
         ):
             kept.append(rung)
@@ -49,7 +56,7 @@ def distinct_rungs(rungs: list[Rung]) -> tuple[Rung, ...]:
 def _units_in_use(mean: Mapping[str, Array]) -> Array:
     """Which units reach the read-out, directly or through other units."""
     n_units = len(mean["initial"])
-    feeds = mean["recurrent"].reshape(3, n_units, n_units).any(axis=0)
+    feeds = np.abs(mean["recurrent"]).reshape(3, n_units, n_units).sum(axis=0) > 0
     used = mean["readout"].any(axis=0)
     for _ in range(n_units):
         used = used | feeds[used].any(axis=0)

@@ -64,7 +64,7 @@ class Posterior:
         return {**self.unflatten(flat if kept is None else flat * kept), **self.free}
 
     def unflatten(self, flat: Tensor) -> dict[str, Tensor]:
-        parts = flat.split([shape.numel() for shape in self._shapes.values()], dim=1)
+        parts = torch.split(flat, [shape.numel() for shape in self._shapes.values()], dim=1)
         return {
             name: part.reshape(len(flat), *shape)
             for (name, shape), part in zip(self._shapes.items(), parts, strict=True)

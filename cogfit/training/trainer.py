@@ -2,8 +2,8 @@
 
 The penalised rungs start from one unpenalised network and are trained as one stack. A fixed grid of betas
 would waste most of them on the same solution, so each rung is given a target NLL instead, and its beta is
-steered towards that target; the rung is labelled with its mean over the second half. The unpenalised rung
-is wider and trains beside them.
+steered towards that target. The rung is labelled with its mean beta over the second half of training.
+The unpenalised rung is wider, and trains beside them on a second thread.
 """
 
 import math
@@ -11,6 +11,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import asdict, dataclass
 from itertools import islice
 
 import numpy as np
@@ -47,23 +48,31 @@ def train(
     generator: str | None = None,
 ) -> Ladder:
     """Train every rung on ``tasks``, which ``environment`` describes. The same seed gives the same ladder."""
-    stop = threading.Event()
-    bounded, unbounded = (
-        _Run(environment, tasks, recipe, stream, _device(device), stop, seed)
-        for stream in np.random.SeedSequence(seed).spawn(2)
-    )
-    total = BIAS_ONLY_STEPS + recipe.shared_steps + recipe.penalised_steps
-    progress.start(f"Training a ladder ({generator or environment}).", total)
-    bounded.on_step = lambda: progress.advance(1)
-    # These tensors are too small for torch to spread over cores, so the two runs take one each.
-    with _single_threaded(), ThreadPoolExecutor(1) as pool:
+    place, stop = _device(device), threading.Event()
+
+    def stream(number: int, width: int = 1) -> Iterator[Batch]:
+        rng = np.random.default_rng([seed, number])
+        return batches(tasks, environment.trials, width * recipe.batch, width * recipe.probes, rng, place)
+
+    # All rungs are assessed on the same tasks, so that their NLLs can be compared.
+    held_out = list(islice(stream(0), 10 + ASSESSED_TRIALS // (environment.trials + 5)))
+
+    def run(number: int, width: int) -> _Run:
+        noise = torch.Generator(place).manual_seed(
+            int(np.random.default_rng([seed, 0, number]).integers(2**62))
+        )
+        return _Run(environment, recipe, stream(number, width), held_out, noise, stop, progress)
+
+    total = BIAS_ONLY_STEPS + recipe.shared_steps + recipe.penalised_steps + recipe.unbounded_steps
+    progress.start(f"Training a ladder for: {generator or environment}.", total)
+    with _one_core_a_thread(), ThreadPoolExecutor(1) as pool:
         try:
-            top = pool.submit(unbounded.unbounded_rung)
-            rungs = [Rung.guessing(environment.cues), *bounded.bounded_rungs(), top.result()]
+            top = pool.submit(run(2, width=2).unbounded_rung)
+            rungs = [Rung.guessing(environment.cues), *run(1, width=1).bounded_rungs(), top.result()]
         finally:
             stop.set()
             progress.finish()
-    return Ladder(environment, recipe, seed, distinct_rungs(rungs), generator)
+    return Ladder(environment, asdict(recipe), seed, distinct_rungs(rungs), generator)
 
 
 def _device(name: str) -> torch.device:
@@ -77,7 +86,8 @@ def _device(name: str) -> torch.device:
 
 
 @contextmanager
-def _single_threaded() -> Iterator[None]:
+def _one_core_a_thread() -> Iterator[None]:
+    """These tensors are too small for torch to spread over cores."""
     before = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -86,75 +96,83 @@ def _single_threaded() -> Iterator[None]:
         torch.set_num_threads(before)
 
 
+@contextmanager
+def _without_denormals() -> Iterator[None]:
+    """Pruned weights decay into denormal numbers, which are slow. The setting belongs to the thread."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+@dataclass
 class _Run:
     """One thread's training, with random streams of its own."""
 
-    def __init__(
-        self,
-        environment: Environment,
-        tasks: TaskSource,
-        recipe: Recipe,
-        stream: np.random.SeedSequence,
-        device: torch.device,
-        stop: threading.Event,
-        seed: int,
-    ) -> None:
-        self.environment, self.recipe, self.stop = environment, recipe, stop
-        self.on_step: Callable[[], None] = lambda: None
-        rng = np.random.default_rng(stream)
-        self.generator = torch.Generator(device).manual_seed(int(rng.integers(2**62)))
-        self.batches = batches(tasks, environment.trials, recipe, rng, device)
-        # Both runs are assessed on the same tasks, so that their NLLs can be compared.
-        held_out = batches(tasks, environment.trials, recipe, np.random.default_rng([seed, 1]), device)
-        self.held_out: list[Batch] = list(islice(held_out, 10 + ASSESSED_TRIALS // (environment.trials + 5)))
+    environment: Environment
+    recipe: Recipe
+    batches: Iterator[Batch]
+    held_out: list[Batch]
+    generator: torch.Generator
+    stop: threading.Event
+    progress: Progress
 
+    @_without_denormals()
     def unbounded_rung(self) -> Rung:
-        weights = self._unpenalised(self.recipe.unbounded_units, self.recipe.unbounded_steps)
+        recipe = self.recipe
+        weights = self._unpenalised(recipe.unbounded_units, recipe.unbounded_steps, recipe.unbounded_rate)
         return self._exact_rung(weights, 0.0, math.inf)
 
+    @_without_denormals()
     def bounded_rungs(self) -> list[Rung]:
         recipe = self.recipe
-        free = self._exact_rung(self._unpenalised(0, BIAS_ONLY_STEPS, rate=0.1), LAST_BETA, 0.0)
-        start = self._unpenalised(recipe.units, recipe.shared_steps)
-        best = float(self._assessed(lambda: start)[0])
-        targets = torch.linspace(free.nll, best, recipe.rungs + 2, device=self.generator.device)[1:-1]
+        biases = self._unpenalised(0, BIAS_ONLY_STEPS, rate=0.1)
+        free = self._exact_rung(biases, LAST_BETA, 0.0)
+        start = self._unpenalised(recipe.units, recipe.shared_steps, recipe.learning_rate)
+        spacing = max(free.nll - float(self._assessed(lambda: start)[0]), 1e-3) / recipe.rungs
         posterior = Posterior(start, recipe.rungs)
-        betas, kept = self._penalised(posterior, targets, max(free.nll - best, 1e-3) / (recipe.rungs + 1))
+        betas, kept = self._penalised(posterior, biases, spacing)
         nlls = self._assessed(lambda: posterior.draw(self.generator, kept))
         return [free, *exported(posterior, kept, betas, nlls)]
 
-    def _unpenalised(self, units: int, steps: int, rate: float | None = None) -> dict[str, Tensor]:
+    def _unpenalised(self, units: int, steps: int, rate: float) -> dict[str, Tensor]:
         weights = fresh_weights(units, self.environment.cues, self.generator)
+        trained = list(weights)
         if not self.environment.trials:
             # Without feedback the cue weights are the whole algorithm, so none may hide in a free bias.
             for name in ("input", "recurrent", "readout_bias"):
                 weights[name].zero_()
             weights["initial"].fill_(1)
             trained = ["readout"]
-        else:
-            trained = list(weights)
-        groups = [([weights[name].requires_grad_() for name in trained], rate or self.recipe.learning_rate)]
-        for _ in self._descent(groups, steps):
-            mean_nll(weights, next(self.batches), self.environment.noise).sum().backward()
+        for _ in self._descent([([weights[name].requires_grad_() for name in trained], rate)], steps):
+            mean_nll(weights, next(self.batches), self.environment.noise).sum().backward()  # type: ignore[no-untyped-call]
         return weights
 
-    def _penalised(self, posterior: Posterior, targets: Tensor, spacing: float) -> tuple[Tensor, Tensor]:
-        steps, rate = self.recipe.penalised_steps, self.recipe.learning_rate
+    def _penalised(
+        self, posterior: Posterior, biases: Mapping[str, Tensor], spacing: float
+    ) -> tuple[Tensor, Tensor]:
+        """Train rung i to beat the bias-only network by i spacings. Returns betas and the unpruned weights."""
+        steps, rate, noise = self.recipe.penalised_steps, self.recipe.learning_rate, self.environment.noise
         free = [tensor for tensor in posterior.free.values() if tensor.requires_grad]
+        targets = spacing * torch.arange(1, self.recipe.rungs + 1, device=self.generator.device)
         log_beta = torch.full_like(targets, math.log(FIRST_BETA))
         room, settled = torch.ones_like(targets), torch.zeros_like(targets)
         kept = None
         for step in self._descent([([posterior.mean, *free], rate), ([posterior.log_sd], 3 * rate)], steps):
             if kept is None and step >= PRUNING_SHARE * steps:
                 kept = posterior.live()
-            nll = mean_nll(posterior.draw(self.generator, kept), next(self.batches), self.environment.noise)
+            batch = next(self.batches)
+            nll = mean_nll(posterior.draw(self.generator, kept), batch, noise)
             # Beta follows the room left to the target, and its running sum. The sum alone would oscillate.
             beta = (log_beta + room).exp()
-            (nll + beta * posterior.costs().sum(1)).sum().backward()
-            room = room.lerp((targets - nll.detach()) / (2 * spacing), SMOOTHING).clamp(-2, 1)
-            log_beta = (log_beta + STEERING / steps * room).clamp(
-                math.log(FIRST_BETA) - 5, math.log(LAST_BETA) - 2
-            )
+            (nll + beta * posterior.costs().sum(1)).sum().backward()  # type: ignore[no-untyped-call]
+            with torch.no_grad():
+                # Measured against the biases on the same batch, which cancels most of that batch's luck.
+                gain = mean_nll(biases, batch, noise) - nll
+            room = room.lerp((gain - targets) / (2 * spacing), SMOOTHING).clamp(-2, 1)
+            log_beta += STEERING / steps * room
+            log_beta.clamp_(math.log(FIRST_BETA) - 5, math.log(LAST_BETA) - 2)
             if step >= steps // 2:
                 settled += beta / (steps - steps // 2)
         return settled, posterior.live() if kept is None else kept
@@ -174,7 +192,7 @@ class _Run:
                 group["lr"] = rate * min(1.0, (step + 1) / 30, 2 * (1 - step / steps))
             optimiser.step()
             optimiser.zero_grad()
-            self.on_step()
+            self.progress.advance(1)
 
     def _assessed(self, draw: Callable[[], Mapping[str, Tensor]]) -> Tensor:
         with torch.no_grad():

@@ -19,7 +19,7 @@ UNITS = 128
 
 
 class _Pass(NamedTuple):
-    """Activity as (lanes, draws, units), and the cue weights' moments as (lanes, draws, cues)."""
+    """Activity as (lanes, units), and the cue weights' moments as (cues, lanes)."""
 
     reset: Array
     passed: Array
@@ -34,13 +34,12 @@ class Feedforward(FeedbackLearner):
 
     name = "ffn"
     params = {"sigma": SIGMA, "learning_rate": Param(0, 0.1, limits=(0, 10))}
-    stochastic = True
-    screen_points = 96
+    draws = 1
 
     # States are transposed views: in memory the units come last, which makes the products several times faster.
 
     def start(self, p: Values, trial: Stimulus) -> State:
-        weights = _first_weights(len(trial.cues), trial.seed)
+        weights = first_weights(len(trial.cues), trial.seed)
         return {
             name: np.broadcast_to(array, (trial.lanes, *array.shape)).T for name, array in weights.items()
         }
@@ -48,59 +47,59 @@ class Feedforward(FeedbackLearner):
     def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
         cues = self.cues(trial)
         forward = _forward(state, cues)
-        z = lead(*(moment.transpose(1, 2, 0) for moment in (forward.mean, forward.variance)), cues, p.sigma)
-        return np.asarray(probit(z).mean(axis=1))
+        return probit(lead(forward.mean, forward.variance, cues, p.sigma))
 
     def update(self, p: Values, state: State, trial: Trial) -> State:
         cues = self.cues(trial)
         forward = _forward(state, cues)
-        signed = (cues * winner_sign(trial)).T[:, None]
+        signed = cues * winner_sign(trial)
         spread = forward.variance * signed**2
-        sd = np.sqrt(2 * p.sigma[:, None, None] ** 2 + spread.sum(axis=-1, keepdims=True))
-        z = (forward.mean * signed).sum(axis=-1, keepdims=True) / sd
-        pull = p.learning_rate[:, None, None] * inverse_mills(z) / sd
-        output_step = np.concatenate([pull * signed, -pull * z * spread / sd], axis=-1, dtype=np.float32)
+        sd = np.sqrt(2 * p.sigma**2 + spread.sum(axis=0))
+        z = (forward.mean * signed).sum(axis=0) / sd
+        pull = p.learning_rate * inverse_mills(z) / sd
+        output_step = np.concatenate([pull * signed, -pull * z * spread / sd]).T.astype(np.float32, order="C")
         readout = state["readout"].T
-        hidden_step = (output_step[..., None, :] @ readout)[..., 0, :]
+        hidden_step = (output_step[:, None] @ readout)[:, 0]
         new_step = hidden_step * forward.passed * (1 - forward.candidate**2)
         reset_step = new_step * forward.reset * (1 - forward.reset)
         keep_step = hidden_step * forward.hidden * (forward.passed - 1)
-        input_step = np.concatenate([reset_step, keep_step, new_step], axis=-1)
-        new_input = np.einsum("nc,ndu->ndcu", cues.T.astype(np.float32), input_step, order="C")
+        input_step = np.concatenate([reset_step, keep_step, new_step], axis=1)
+        new_input = np.einsum("nc,nu->ncu", cues.T.astype(np.float32), input_step, order="C")
         new_input += state["input"].T
-        new_readout = np.einsum("ndo,ndu->ndou", output_step, forward.hidden, order="C")
+        new_readout = np.einsum("no,nu->nou", output_step, forward.hidden, order="C")
         new_readout += readout
         return {"input": new_input.T, "readout": new_readout.T}
 
     def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:
-        mean = _forward(state, self.cues(trial)).mean.mean(axis=1)
-        return {"weight": self.bound_rule.in_file_order(mean.T)}
+        return {"weight": self.bound_rule.in_file_order(_forward(state, self.cues(trial)).mean)}
 
 
 def _forward(state: State, cues: Array) -> _Pass:
     """Equations 4.18 to 4.23."""
-    driven = (cues.T.astype(np.float32)[:, None, None] @ state["input"].T)[..., 0, :]
-    reset = NUMPY.sigmoid(driven[..., :UNITS])
-    passed = NUMPY.sigmoid(-driven[..., UNITS : 2 * UNITS])
-    candidate = np.tanh(driven[..., 2 * UNITS :] + reset)
+    driven = (cues.T.astype(np.float32, order="C")[:, None] @ state["input"].T)[:, 0]
+    reset = NUMPY.sigmoid(driven[:, :UNITS])
+    passed = NUMPY.sigmoid(-driven[:, UNITS : 2 * UNITS])
+    candidate = np.tanh(driven[:, 2 * UNITS :] + reset)
     hidden = passed * candidate
-    mean, log_sd = np.split((state["readout"].T @ hidden[..., None])[..., 0], 2, axis=-1)
+    mean, log_sd = NUMPY.split((state["readout"].T @ hidden[..., None])[..., 0].T, 2)
     return _Pass(reset, passed, candidate, hidden, mean, np.exp(2 * log_sd.clip(-MAX_LOG_SD, MAX_LOG_SD)))
 
 
 @lru_cache(maxsize=8)
-def _first_weights(n_cues: int, seed: int) -> State:
-    """(draws, inputs or outputs, units): one uniform draw under four changes of sign.
+def first_weights(n_cues: int, seed: int) -> State:
+    """``input`` (cues, 3 x units) and ``readout`` (2 x cues, units), uniform as in ``torch.nn.GRU``.
 
-    The signs cancel the draw's first-order effect, and make it irrelevant which option is called A.
+    The likelihood should average over first weights that nobody observed. Each drawn unit therefore appears
+    under four changes of sign, which cancels the draw's first-order effect within one network, and makes it
+    irrelevant which option is called A.
     """
     rng = np.random.default_rng(seed)
     reach = 1 / math.sqrt(UNITS)
-    first, readout = (
-        rng.uniform(-reach, reach, (n_cues, 3 * UNITS)),
-        rng.uniform(-reach, reach, (2 * n_cues, UNITS)),
-    )
+    first = rng.uniform(-reach, reach, (n_cues, 3, UNITS // 4))
+    readout = rng.uniform(-reach, reach, (2 * n_cues, UNITS // 4))
     return {
-        "input": np.stack([first, -first, first, -first], dtype=np.float32),
-        "readout": np.stack([readout, readout, -readout, -readout], dtype=np.float32),
+        "input": np.concatenate([first, -first, first, -first], axis=-1, dtype=np.float32).reshape(
+            n_cues, -1
+        ),
+        "readout": np.concatenate([readout, readout, -readout, -readout], axis=-1, dtype=np.float32),
     }

@@ -13,18 +13,20 @@ from cogfit.core.errors import ModelError
 from cogfit.core.params import Param
 from cogfit.core.protocol import State, Stimulus, Trial, Values
 from cogfit.core.responses import probit
-from cogfit.core.trials import Design
+from cogfit.core.trials import Design, Trials
+from cogfit.models.bound import check_applies, separate_designs
 from cogfit.models.ladder_sources import ladder_for
 from cogfit.models.paired.common import FeedbackLearner
 from cogfit.networks.cell import NUMPY, cue_weights, gru_step, lead, observation
-from cogfit.networks.ensemble import weight_draws
+from cogfit.networks.ensemble import draws_for, weight_draws
 from cogfit.networks.ladder import Ladder
+from cogfit.paradigms.paired.environment import Environment
 from cogfit.paradigms.paired.matching import is_binary, matched_environment, trials_with_feedback
 from cogfit.paradigms.paired.outcome_rule import outcome_rule
 
-COARSE_DRAWS = 16
-# Draws are cheap on a small study, and a large one has to stay quick.
-DRAWS_BY_ROWS = ((1000, 1024), (3000, 512), (float("inf"), 128))
+MOST_DRAWS, FEWEST_DRAWS, COARSE_SHARE = 2048, 256, 16
+ROWS_AT_MOST_DRAWS = 600
+"""Beyond this many distinct trials the draws fall in proportion, to keep a large study quick."""
 
 _draws_of = lru_cache(maxsize=4)(weight_draws)
 
@@ -35,7 +37,6 @@ class MetaLearner(FeedbackLearner):
     name = "mi"
     trains = True
     needs_feedback = False
-    n_draws = 1
 
     def __init__(self, ladder: Ladder | None = None) -> None:
         """With a ``ladder``, use that one instead of the one that matches the study."""
@@ -94,9 +95,8 @@ class MetaLearner(FeedbackLearner):
 
     def _weights(self, p: Values, trial: Stimulus) -> Mapping[str, Array]:
         beta = self._beta(p)
-        return _draws_of(
-            next(rung for rung in self.bound_ladder.rungs if rung.beta == beta), self.n_draws, trial.seed
-        )
+        rung = next(rung for rung in self.bound_ladder.rungs if rung.beta == beta)
+        return _draws_of(rung, draws_for(rung, self.draws), trial.seed)
 
     def start(self, p: Values, trial: Stimulus) -> State:
         weights = self._weights(p, trial)
@@ -124,22 +124,33 @@ class BoundedMetaLearner(MetaLearner):
 
     name = "bmi"
     params: Mapping[str, Param] = {"beta": Param.discrete([np.inf, 0.0], default=0.0)}
-    stochastic = True
+    draws = MOST_DRAWS
 
     def bind(self, design: Design) -> Self:
         bound = super().bind(design)
         betas = [rung.beta for rung in bound.bound_ladder.rungs]
         distinct_rows = design.lengths[np.unique(design.first_alike)].sum()
-        n_draws = next(draws for rows, draws in DRAWS_BY_ROWS if distinct_rows <= rows)
+        draws = int(np.clip(MOST_DRAWS * ROWS_AT_MOST_DRAWS / distinct_rows, FEWEST_DRAWS, MOST_DRAWS))
         return bound.with_(
-            params={"beta": Param.discrete(betas, default=betas[len(betas) // 2])}, n_draws=n_draws
+            params={"beta": Param.discrete(betas, default=betas[len(betas) // 2])}, draws=draws
         )
 
     def _beta(self, p: Values) -> float:
         return float(p.beta[0])
 
     def coarse(self) -> Self:
-        return self.with_(n_draws=COARSE_DRAWS)
+        return self.with_(draws=self.draws // COARSE_SHARE)
 
     def level_facts(self) -> pd.DataFrame:
         return self.bound_ladder.table()[["beta", "description_length"]]
+
+
+def environment_of(trials: Trials) -> Environment:
+    """The environment in which ``bmi`` is trained for this study."""
+    check_applies(MetaLearner(), trials)
+    (_, design), *others = separate_designs(MetaLearner(), trials)
+    if others:
+        raise ModelError(
+            "These groups have different outcome rules, so each needs a ladder. Pick one with --where."
+        )
+    return matched_environment(design)

@@ -16,7 +16,7 @@ from cogfit.networks.cell import lead
 
 TIED_EVIDENCE = 2e-5
 """Nats within which candidates count as tied; the updates are accurate to about this."""
-JUMPY_SCREEN = 768
+JUMPY_SCREEN = 512
 """Following the best candidate makes the likelihood jump with sigma, so only a dense screen finds its peak."""
 
 

@@ -8,6 +8,7 @@ and the normal, then interpolated.
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal
 
 import numpy as np
 from scipy.ndimage import map_coordinates, spline_filter
@@ -23,10 +24,10 @@ class Table:
     first: Array
     second: Array
     coefficients: list[Array]
-    order: int
+    order: Literal[1, 3]
 
     @classmethod
-    def of(cls, first: Array, second: Array, values: list[Array], order: int = 3) -> "Table":
+    def of(cls, first: Array, second: Array, values: list[Array], order: Literal[1, 3] = 3) -> "Table":
         return cls(first, second, [spline_filter(v, order) if order > 1 else v for v in values], order)
 
     def __call__(self, first: Array, second: Array) -> list[Array]:

@@ -15,7 +15,7 @@ from cogfit.models.paired.probit_moments import Table, bend_at, log_moments
 from cogfit.paradigms.paired.outcome_rule import inverse_mills
 
 TOLERANCE = 1e-6
-MAX_ITERATIONS = 200
+MAX_ITERATIONS = 500
 # The one-weight table reaches further than it is trusted, since a spline is poor near its edge.
 TRUSTED_PLACE, TRUSTED_WIDTH = (-4.3, 2.4), 8.2
 
@@ -64,7 +64,7 @@ def _solved(lead: Array, shares: Array) -> tuple[Array, Array]:
         )
         # Halving a step that undoes most of the last one breaks cycles at very large variances.
         overshot = variance_step * last_step < -0.25 * last_step**2
-        trust, last_step = np.where(overshot, trust / 2, np.minimum(1.5 * trust, 1)), variance_step
+        trust, last_step = np.where(overshot, trust / 2, np.minimum(1.2 * trust, 1)), variance_step
         damping = trust / np.maximum(size, 1)
         log_g, variance = log_g + damping * g_step, variance * np.exp(damping * variance_step)
         # A step of this size leaves an error about a hundred times smaller.

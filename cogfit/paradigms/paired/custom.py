@@ -14,30 +14,32 @@ TaskFunction = Callable[[np.random.Generator], tuple[Any, Any]]
 """Returns one task: (trials, cues) differences, A minus B, and (trials,) flags for whether A won."""
 
 POOL_TRIALS = 1_000_000
-"""Trials drawn before training. Batches come from this pool, so a slow function is called a bounded number of times."""
+"""Batches come from a pool of this many trials, which bounds the calls of a slow function."""
 
 
 def custom_environment(draw_task: TaskFunction, seed: int) -> tuple[Environment, TaskSource]:
     """A rounded summary of the function's tasks, and a source of batches of them."""
     rng = np.random.default_rng(seed)
-    first = _checked(draw_task(rng), None)
-    n_trials, n_cues = first[0].shape
+    n_trials, n_cues, _ = drawn_tasks(draw_task, rng, 2)[0].shape
     Environment(cues=n_cues, trials=n_trials)  # Refuses a design past the limits before the long draw.
-    pool = [
-        first,
-        *(_checked(draw_task(rng), first[0].shape) for _ in range(POOL_TRIALS // max(n_trials, 10))),
-    ]
-    cues, a_wins = (np.stack(part, axis=-1) for part in zip(*pool, strict=True))
+    cues, a_wins = drawn_tasks(draw_task, rng, POOL_TRIALS // max(n_trials, 10))
 
     def tasks(rng: np.random.Generator, n_tasks: int, n_probes: int) -> Tasks:
         # Nothing is known of the trials' order, so each state is probed with its own next trial only.
-        picked = rng.integers(len(pool), size=n_tasks)
+        picked = rng.integers(cues.shape[-1], size=n_tasks)
         side = rng.choice([-1, 1], size=n_tasks)
         drawn, won = cues[..., picked] * side, a_wins[:, picked] ^ (side < 0)
         return Tasks(drawn, won, (drawn * np.where(won, 1, -1)[:, None])[:, None])
 
     sample = cues[..., :1000].transpose(1, 0, 2).reshape(n_cues, -1)
     return summarised(sample, told="nothing", trials=n_trials, noise=Environment.noise), tasks
+
+
+def drawn_tasks(draw_task: TaskFunction, rng: np.random.Generator, n_tasks: int) -> tuple[Array, Array]:
+    """(trials, cues, tasks) differences and (trials, tasks) flags for whether A won."""
+    first = _checked(draw_task(rng), None)
+    tasks = [first, *(_checked(draw_task(rng), first[0].shape) for _ in range(n_tasks - 1))]
+    return np.stack([cues for cues, _ in tasks], axis=-1), np.stack([a_wins for _, a_wins in tasks], axis=-1)
 
 
 def _checked(task: Any, shape: tuple[int, ...] | None) -> tuple[Array, Array]:

@@ -105,12 +105,16 @@ class Environment:
         parts.append(f"{self.trials} trials with feedback" if self.trials else "no feedback")
         return ", ".join([*parts, f"outcome noise {self.noise:g}"])
 
-    def draw(self, rng: np.random.Generator, n_tasks: int, n_probes: int = 0) -> Tasks:
-        """Fresh tasks. Pairs within a task are exchangeable, so one set of probes serves every trial."""
-        cues = self._draw_cues(rng, n_tasks, self.trials + n_probes)
+    def pairs(self, rng: np.random.Generator, n_tasks: int, n_pairs: int) -> tuple[Array, Array]:
+        """(pairs, cues, tasks) differences and (pairs, tasks) flags for whether A wins, by equation 4.2."""
+        cues = self._draw_cues(rng, n_tasks, n_pairs)
         weights = told_weights(rng.standard_normal((self.cues, n_tasks)), self.told)
         lead = np.einsum("tcn,cn->tn", cues, weights)
-        a_wins = rng.random(lead.shape) < ndtr(lead / (math.sqrt(2) * self.noise))
+        return cues, rng.random(lead.shape) < ndtr(lead / (math.sqrt(2) * self.noise))
+
+    def draw(self, rng: np.random.Generator, n_tasks: int, n_probes: int = 0) -> Tasks:
+        """Fresh tasks. Pairs within a task are exchangeable, so one set of probes serves every trial."""
+        cues, a_wins = self.pairs(rng, n_tasks, self.trials + n_probes)
         probes = cues[self.trials :] * np.where(a_wins[self.trials :], 1, -1)[:, None]
         return Tasks(cues[: self.trials], a_wins[: self.trials], probes[None])
 

@@ -1,0 +1,54 @@
+"""The user's fixed values and bounds, matched to the parameters of each model."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cogfit.core.errors import ModelError, suggestion
+from cogfit.fitting.space import Bounds, Fixes, Space
+from cogfit.models import Model
+
+
+class Overrides:
+    """Keys are ``parameter``, for every model that has it, or ``model.parameter``, which takes precedence."""
+
+    def __init__(self, fix: Fixes | None, bounds: Bounds | None) -> None:
+        self._fix, self._bounds = _numbers(fix or {}, "fix", ()), _numbers(bounds or {}, "bounds", (2,))
+        for key in self._fix.keys() & self._bounds.keys():
+            raise ModelError(f"'{key}' is both fixed and bounded. Give one or the other.")
+
+    def check_names(self, models: Mapping[str, list[Model]]) -> None:
+        """Refuse a key that none of these models, listed under their names as typed, would take."""
+        known = [
+            key
+            for name, variants in models.items()
+            for model in variants
+            for parameter in model.params
+            for key in _keys(name, model, parameter)
+        ]
+        for key in (*self._fix, *self._bounds):
+            if key not in known:
+                raise ModelError(f"No requested model has the parameter '{key}'.{suggestion(key, known)}")
+
+    def space(self, name: str, model: Model) -> Space:
+        fix, bounds = {}, {}
+        for parameter in model.params:
+            key = next((k for k in _keys(name, model, parameter) if k in self._fix or k in self._bounds), "")
+            if key in self._fix:
+                fix[parameter] = self._fix[key]
+            elif key in self._bounds:
+                bounds[parameter] = self._bounds[key]
+        return Space.of(model.params, fix, bounds)
+
+
+def _keys(name: str, model: Model, parameter: str) -> list[str]:
+    return [f"{name}.{parameter}", f"{model}.{parameter}", parameter]
+
+
+def _numbers(given: Mapping[str, Any], keyword: str, shape: tuple[int, ...]) -> dict[str, Any]:
+    try:
+        return {key: np.array(value, dtype=float).reshape(shape).tolist() for key, value in given.items()}
+    except (TypeError, ValueError) as error:
+        wanted = "a (low, high) pair" if shape else "a number"
+        raise ModelError(f"{keyword} must give {wanted} for each parameter.") from error

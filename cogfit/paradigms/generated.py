@@ -1,0 +1,27 @@
+"""Trials that were generated, not read."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogfit.core.arrays import Array, offsets_of
+from cogfit.core.trials import Trials
+
+
+def generated_trials(*, lengths: Array, n_participants: int, **fields: Any) -> Trials:
+    """Trials from the `Trials` fields that hold data. The episodes are shared out evenly among participants."""
+    offsets = offsets_of(lengths)
+    rows = np.arange(offsets[-1])
+    owner = np.arange(len(lengths)) * n_participants // len(lengths)
+    episode = np.repeat(np.arange(len(lengths)), lengths)
+    own_episode = (np.arange(len(lengths)) - np.searchsorted(owner, owner))[episode]
+    source = {"file": "", "row": rows, "episode": own_episode + 1, "trial": rows - offsets[episode] + 1}
+    return Trials(
+        offsets=offsets,
+        participants=tuple(str(i + 1) for i in range(n_participants)),
+        owner=owner,
+        input_order=rows,
+        source=pd.DataFrame(source),
+        **fields,
+    )

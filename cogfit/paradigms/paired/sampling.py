@@ -1,0 +1,46 @@
+"""Studies drawn from an environment, for models to be run or simulated on."""
+
+import numpy as np
+
+from cogfit.core.errors import ModelError
+from cogfit.core.trials import CueFacts, Trials
+from cogfit.paradigms.generated import generated_trials
+from cogfit.paradigms.paired.custom import TaskFunction, drawn_tasks
+from cogfit.paradigms.paired.environment import Environment
+
+TRIALS_WITHOUT_FEEDBACK = 10
+
+
+def sample_trials(
+    environment: Environment | TaskFunction, tasks: int = 30, participants: int = 1, seed: int = 0
+) -> Trials:
+    """Fresh tasks, different for every participant, whose choices are random until a model simulates them.
+
+    Examples
+    --------
+    >>> sample_trials(Environment(told="ranking"), tasks=30, participants=2)
+    Trials(paired: 2 participants, 60 episodes, 600 trials, 600 scored)
+    """
+    if min(tasks, participants) < 1:
+        raise ModelError("A study needs at least one task and one participant.")
+    rng, n_tasks = np.random.default_rng(seed), tasks * participants
+    told, teaches = None, True
+    if isinstance(environment, Environment):
+        told, teaches = environment.told, environment.trials > 0
+        cues, a_wins = environment.pairs(rng, n_tasks, environment.trials or TRIALS_WITHOUT_FEEDBACK)
+    else:
+        cues, a_wins = drawn_tasks(environment, rng, n_tasks)
+    n_trials, n_cues, _ = cues.shape
+    flat = cues.transpose(1, 2, 0).reshape(n_cues, -1)
+    return generated_trials(
+        lengths=np.full(n_tasks, n_trials),
+        n_participants=participants,
+        paradigm="paired",
+        options=("A", "B"),
+        stimuli={"cues": flat, "raw_cues": flat},
+        outcomes={"outcome": np.where(a_wins.T.ravel(), 0, 1)},
+        feedback=np.full(flat.shape[1], teaches),
+        cues=CueFacts(tuple(f"x{i + 1}" for i in range(n_cues)), (1.0,) * n_cues, told),
+        response=rng.integers(2, size=flat.shape[1]),
+        scored=np.ones(flat.shape[1], dtype=bool),
+    )

@@ -1,0 +1,84 @@
+"""Which strategy a model implements (Binz, Principles of Human Learning, section 4.4.2)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import rel_entr
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import ModelError
+from cogfit.core.trials import Trials
+from cogfit.models import Model, as_trials, get_model
+from cogfit.models.bound import BoundModel, bind_to
+from cogfit.networks.ladder import Ladder
+
+NO_WEIGHT = 1e-9
+
+
+def gini(weights: ArrayLike) -> Array:
+    """The Gini coefficient of absolute weights along the last axis (equation 4.24); NaN if all are zero.
+
+    It is 0 for equal weighting and 1 - 1 / cues for a single cue.
+
+    Examples
+    --------
+    >>> gini([[1, -1, 1, 1], [0, 2, 0, 0]]).tolist()
+    [0.0, 0.75]
+    """
+    sizes = np.sort(np.abs(np.asarray(weights, dtype=float)), axis=-1)
+    n, total = sizes.shape[-1], sizes.sum(axis=-1)
+    return np.asarray(sizes @ (2 * np.arange(n) + 1 - n) / (n * np.where(total > NO_WEIGHT, total, np.nan)))
+
+
+def strategy_profile(
+    trials: Trials | pd.DataFrame,
+    model: str | Model | Ladder = "bmi",
+    *,
+    heuristics: Sequence[str] | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """What a model does on these stimuli at its default parameters, with one row for each rung of a ladder.
+
+    Returns
+    -------
+    ``beta`` and ``description_length`` for a ladder; ``nll`` and ``accuracy`` on the known winners; the median
+    ``gini`` of the implied cue weights; and ``kl_<heuristic>``, the mean of KL(heuristic || model) in nats.
+    The heuristics default to ``ttb`` and ``ew`` if cue weights were stated, and otherwise ``sc`` and ``ew``.
+    """
+    trials = as_trials(trials)
+    if trials.paradigm != "paired":
+        raise ModelError(
+            f"A strategy profile needs paired comparisons, and these are {trials.paradigm} data."
+        )
+    if isinstance(model, Ladder):
+        model = get_model("bmi", model)
+    bound = bind_to(get_model(model) if isinstance(model, str) else model, trials)
+    if len(bound.parts) > 1:
+        raise ModelError("The groups of these trials have different models. Profile one group at a time.")
+    if heuristics is None:
+        stated = trials.cues.validities or trials.cues.weights
+        heuristics = ("ttb", "ew") if stated else ("sc", "ew") if trials.feedback.any() else ()
+    others = {name: get_model(name).predict_choice_probs(trials) for name in heuristics}
+    levels = bound.parts[0].model.level_facts()
+    if levels is None:
+        return pd.DataFrame([_profile(bound, trials, {}, others, seed)])
+    name = levels.columns[0]
+    return levels.join(pd.DataFrame([_profile(bound, trials, {name: v}, others, seed) for v in levels[name]]))
+
+
+def _profile(
+    bound: BoundModel, trials: Trials, params: dict[str, float], others: dict[str, Array], seed: int
+) -> dict[str, float]:
+    predicted = bound.predict_choice_probs(trials, params, seed)
+    winner = trials.outcomes["outcome"][trials.input_order]
+    of_winner = pd.Series(predicted[winner >= 0, winner[winner >= 0]])
+    weights = bound.latents(trials, params, seed).filter([f"weight_{cue}" for cue in trials.cues.names])
+    coefficients = gini(weights)
+    return {
+        "nll": -of_winner.transform("log").mean(),
+        "accuracy": (0.5 + 0.5 * (of_winner.round(9) - 0.5).transform("sign")).mean(),
+        "gini": np.nan if np.isnan(coefficients).all() else float(np.nanmedian(coefficients)),
+        **{f"kl_{name}": rel_entr(other, predicted).sum(axis=1).mean() for name, other in others.items()},
+    }

@@ -1,0 +1,32 @@
+"""The three experiments of Binz's chapter 4, read without flags."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import cogfit
+
+
+@pytest.fixture(scope="module", params=[1, 2, 3])
+def experiment(request, real_data):
+    return request.param, cogfit.read_trials(real_data / f"binz2022/exp{request.param}.csv")
+
+
+def test_classical_models(experiment, reference):
+    number, trials = experiment
+    result = cogfit.compare(trials, ["guess", "io", "sc", "ew", "ss", "ffn"])
+    converged = pd.read_csv(reference / f"paired/converged_exp{number}.csv")
+    for name in ("io", "ew", "sc", "ss"):
+        excess = result.fits[name].log_likelihood.to_numpy() - converged[f"{name}_loglik"]
+        assert excess.min() >= -0.25
+        assert name in ("sc", "ss") or excess.max() <= 0.25
+    n_best = result.group.set_index("model").n_best
+    assert {1: n_best["sc"] >= 22, 2: n_best["ew"] >= 23, 3: n_best.sum() == 23}[number]
+
+
+def test_bmi_is_near_the_published_fit_whatever_the_seed(experiment):
+    number, trials = experiment
+    fits = [cogfit.fit(trials, "bmi", seed=seed) for seed in (0, 1, 2)]
+    assert fits[0].log_likelihood.sum() >= {1: -4226, 2: -3430, 3: -4456}[number] - 25
+    assert np.ptp([fit.log_likelihood for fit in fits], axis=0).max() <= 0.5
+    assert 0 < fits[0].monte_carlo_error.max() < 0.5

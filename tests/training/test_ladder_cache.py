@@ -1,0 +1,119 @@
+import json
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from cogfit import CogfitError, Environment, Ladder, ModelError
+from cogfit.models.ladder_sources import ladder_for
+from cogfit.networks.cache import cached_ladder, entry_path
+from cogfit.networks.recipe import Recipe
+
+ENVIRONMENT = Environment(cues=2)
+RECIPE = Recipe.for_environment(ENVIRONMENT)
+
+
+@pytest.fixture(autouse=True)
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("COGFIT_CACHE", str(tmp_path))
+
+
+@pytest.fixture
+def ladder():
+    return ladder_for(ENVIRONMENT)[0]
+
+
+def weights_of(ladder):
+    return [array.tobytes() for rung in ladder.rungs for array in (*rung.mean.values(), *rung.sd.values())]
+
+
+def test_the_key_covers_environment_recipe_and_seed():
+    paths = {
+        entry_path(ENVIRONMENT, RECIPE, 0),
+        entry_path(replace(ENVIRONMENT, noise=1), RECIPE, 0),
+        entry_path(ENVIRONMENT, replace(RECIPE, units=17), 0),
+        entry_path(ENVIRONMENT, RECIPE, 1),
+    }
+    assert len(paths) == 4
+    assert entry_path(Environment(cues=2, spread=(1, 1), correlation=-0.0), RECIPE, 0) in paths
+
+
+def test_two_runs_at_once_train_once(ladder):
+    calls, both_started = [], threading.Barrier(2)
+
+    def train():
+        calls.append(1)
+        time.sleep(0.2)
+        return ladder
+
+    def run(_):
+        both_started.wait()
+        return cached_ladder(ENVIRONMENT, RECIPE, 0, train)
+
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(run, range(2))
+    assert calls == [1]
+    assert weights_of(first) == weights_of(second)
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
+@given(st.floats(0, 1, exclude_max=True), st.booleans())
+def test_a_damaged_entry_is_retrained(ladder, place, truncate):
+    path = entry_path(ENVIRONMENT, RECIPE, 0)
+    ladder.save(path)
+    data = bytearray(path.read_bytes())
+    data[int(place**3 * len(data))] ^= 0x55
+    path.write_bytes(data[: int(place * len(data))] if truncate else data)
+    assert weights_of(cached_ladder(ENVIRONMENT, RECIPE, 0, lambda: ladder)) == weights_of(ladder)
+    assert weights_of(Ladder.load(path)) == weights_of(ladder)
+
+
+STALLED_WRITE = """
+import os, time
+from cogfit import Environment
+from cogfit.models.ladder_sources import ladder_for
+from cogfit.networks.cache import cached_ladder
+from cogfit.networks.recipe import Recipe
+
+os.fsync = lambda file: (print("writing", flush=True), time.sleep(60))
+environment = Environment(cues=2)
+cached_ladder(environment, Recipe.for_environment(environment), 0, lambda: ladder_for(environment)[0])
+"""
+
+
+def test_a_run_killed_while_writing_leaves_no_entry_and_no_lock(ladder, tmp_path):
+    with subprocess.Popen([sys.executable, "-c", STALLED_WRITE], stdout=subprocess.PIPE, text=True) as run:
+        assert run.stdout.readline() == "writing\n"
+        run.kill()
+    assert not list(tmp_path.glob("*.npz"))
+    assert cached_ladder(ENVIRONMENT, RECIPE, 0, lambda: ladder) is ladder
+
+
+def test_an_unusable_cache_is_reported_before_training(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("COGFIT_CACHE", str(tmp_path / "file" / "cache"))
+    with pytest.raises(CogfitError, match="COGFIT_CACHE"):
+        cached_ladder(ENVIRONMENT, RECIPE, 0, pytest.fail)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"header": np.array([{"a": 1}], dtype=object)}, "allow_pickle"),
+        ({"header": json.dumps({"format_version": 2})}, "format 2"),
+        ({"mean": np.zeros(3)}, "not a usable ladder"),
+        ({"sd": np.array([np.nan])}, "not finite"),
+    ],
+)
+def test_foreign_files_are_refused(ladder, tmp_path, change, message):
+    ladder.save(path := tmp_path / "ladder.npz")
+    np.savez(path, **{**np.load(path), **change})
+    with pytest.raises(ModelError, match=message):
+        Ladder.load(path)
