@@ -11,6 +11,7 @@ from cogfit.models import Model, check_model, get_model, train_ladder
 from cogfit.networks.ladder import Ladder
 from cogfit.paradigms.paired.environment import Environment
 from cogfit.reading import read_trials
+from cogfit.studies.strategies import gini, strategy_profile
 
 __all__ = [
     "CogfitError",
@@ -28,8 +29,10 @@ __all__ = [
     "compare",
     "fit",
     "get_model",
+    "gini",
     "group_bms",
     "read_trials",
     "softmax",
+    "strategy_profile",
     "train_ladder",
 ]

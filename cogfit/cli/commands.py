@@ -13,6 +13,7 @@ from cogfit.cli.describe import describe
 from cogfit.cli.fitting import fitting_command
 from cogfit.cli.models import models
 from cogfit.cli.terminal import show_error
+from cogfit.cli.train import train
 from cogfit.comparison.compare import compare
 from cogfit.comparison.fitted import fit_models
 from cogfit.core.errors import CogfitError
@@ -33,6 +34,7 @@ app.command("fit", help="Estimate each participant's parameters.")(fitting_comma
 app.command()(describe)
 app.command()(bms)
 app.command()(models)
+app.command()(train)
 
 
 def _show_version(asked: bool) -> None:

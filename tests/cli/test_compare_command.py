@@ -220,5 +220,5 @@ def test_models_lists_every_name(command):
 
 def test_version_and_help(command):
     assert command("--version") == (0, f"cogfit {version('cogfit')}\n", "")
-    for name in ["compare", "fit", "bms", "models", "describe"]:
+    for name in ["compare", "fit", "bms", "models", "describe", "train"]:
         assert command(name, "--help").status == 0
