@@ -9,11 +9,15 @@ from cogfit.core.trials import Trials
 from cogfit.fitting import Fit, fit
 from cogfit.models import Model, check_model, get_model, train_ladder
 from cogfit.networks.ladder import Ladder
+from cogfit.paradigms.bandit.tasks import Bandit
 from cogfit.paradigms.paired.environment import Environment
+from cogfit.paradigms.sampling import sample_trials
 from cogfit.reading import read_trials
+from cogfit.studies.exploration import exploration_profile, optimal_regret, regret
 from cogfit.studies.strategies import gini, strategy_profile
 
 __all__ = [
+    "Bandit",
     "CogfitError",
     "Comparison",
     "DataError",
@@ -27,11 +31,15 @@ __all__ = [
     "Trials",
     "check_model",
     "compare",
+    "exploration_profile",
     "fit",
     "get_model",
     "gini",
     "group_bms",
+    "optimal_regret",
     "read_trials",
+    "regret",
+    "sample_trials",
     "softmax",
     "strategy_profile",
     "train_ladder",

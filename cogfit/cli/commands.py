@@ -12,6 +12,7 @@ from cogfit.cli.bms import bms
 from cogfit.cli.describe import describe
 from cogfit.cli.fitting import fitting_command
 from cogfit.cli.models import models
+from cogfit.cli.simulate import simulate
 from cogfit.cli.terminal import show_error
 from cogfit.cli.train import train
 from cogfit.comparison.compare import compare
@@ -34,6 +35,7 @@ app.command("fit", help="Estimate each participant's parameters.")(fitting_comma
 app.command()(describe)
 app.command()(bms)
 app.command()(models)
+app.command()(simulate)
 app.command()(train)
 
 

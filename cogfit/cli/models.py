@@ -18,10 +18,14 @@ def models() -> None:
     for name, model in MODELS.items():
         summary = (inspect.getdoc(model) or "").partition("\n")[0]
         paradigms = model.paradigm if isinstance(model.paradigm, str) else listed(model.paradigm)
-        sections.setdefault(f"Models for {paradigms} data", []).extend(_entry(name, summary, model.params))
+        sections.setdefault(f"Models for {paradigms} data", []).extend(_entry(name, summary, model().params))
     sections["Short names"] = [line for name, text in ALIASES.items() for line in _entry(name, text, {})]
     sections["Response rules, added to a name as in bmi+lapse"] = [
         line for name, rule in RULES.items() for line in _entry(f"+{name}", rule.summary, rule.params)
+    ]
+    sections["Ranges"] = [
+        "  Those of bandit models are for rewards of 0 and 1, and follow the units of yours.",
+        "  A setting is held at a value that each run prints, unless --bounds frees it.",
     ]
     sections["Your own"] = [
         *_entry("mine.py:Fading", "the Model class Fading in the file mine.py", {}),
@@ -40,5 +44,5 @@ def _entry(name: str, summary: str, params: Mapping[str, Param]) -> Iterator[str
 
 def _range(param: Param) -> str:
     if param.setting:
-        return f"fixed at {param.value:g} unless --bounds frees it"
+        return "a setting"
     return "discrete" if param.levels else f"{param.low:g} to {param.high:g}"

@@ -44,6 +44,7 @@ FLAGS = {
     "Reading bandits": {
         "reward": ("COLUMN", "The reward of the chosen arm."),
         "payoffs": ("COLUMNS", "One column an arm, in the options' order."),
+        "available": ("COLUMNS", "Whether each arm was on offer: one column an arm, in the options' order."),
         "full_feedback": ("EXPR", "Rows on which every arm's payoff was shown."),
     },
     "Reading category learning and regression": {

@@ -9,6 +9,7 @@ import pandas as pd
 
 from cogfit.comparison.fitted import Fitted, fit_models
 from cogfit.comparison.selection import Selection, select
+from cogfit.comparison.sensitivity import sensitivity_warnings
 from cogfit.comparison.verdict import listed
 from cogfit.core.errors import ModelError
 from cogfit.core.progress import Progress
@@ -26,6 +27,8 @@ class Comparison(Fitted):
     """Selection over all participants; ``selection.bms`` holds the omnibus risk and attributions."""
     groups: Mapping[str, Selection]
     """The same within each group, if the trials were read with one."""
+    sensitivity: tuple[str, ...]
+    """Settings at ten times whose value the verdict changes."""
 
     @cached_property
     def group(self) -> pd.DataFrame:
@@ -48,7 +51,13 @@ class Comparison(Fitted):
     @property
     def warnings(self) -> tuple[str, ...]:
         within = [f"Group {label}: {text}" for label, part in self.groups.items() for text in part.warnings]
-        return (*super().warnings, *self._noisy_winners(), *self.selection.warnings, *within)
+        return (
+            *super().warnings,
+            *self._noisy_winners(),
+            *self.sensitivity,
+            *self.selection.warnings,
+            *within,
+        )
 
     def _noisy_winners(self) -> list[str]:
         values, errors = self.log_evidence.to_numpy(), self.by_model("monte_carlo_error")
@@ -112,4 +121,7 @@ def compare(
     selection = select(log_evidence, trials.reading.assumptions)
     labels = trials.groups or ()
     groups = {label: select(log_evidence[np.array(labels) == label]) for label in dict.fromkeys(labels)}
-    return Comparison(trials, fitted.fits, evidence, selection=selection, groups=groups)
+    sensitivity = sensitivity_warnings(fitted, selection)
+    return Comparison(
+        trials, fitted.fits, evidence, selection=selection, groups=groups, sensitivity=sensitivity
+    )

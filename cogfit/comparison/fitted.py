@@ -67,6 +67,17 @@ class Fitted(Displayed):
         return self._joined(tables) if tables else None
 
     @cached_property
+    def weights(self) -> pd.DataFrame | None:
+        """``participant, model, parameter, value, standard_error, separated``, for any probit regressions."""
+        tables = {}
+        for name, fit in self.fits.items():
+            if (errors := fit.standard_errors) is not None:
+                columns = {"value": fit.parameters[errors.columns].stack(), "standard_error": errors.stack()}
+                table = pd.DataFrame(columns).rename_axis(["participant", "parameter"]).reset_index()
+                tables[name] = table.assign(separated=fit.separated[table["participant"]].to_numpy())
+        return self._joined(tables) if tables else None
+
+    @cached_property
     def predictions(self) -> pd.DataFrame:
         """``file, row, participant, episode, trial, scored, model``, then ``option, probability`` or
         ``mean, sd``: for each model in turn, the user's rows in their order. Computed on first use.

@@ -7,6 +7,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from cogfit.core.errors import CogfitError
+
+
+def check_writable(path: Path) -> None:
+    """Refuse before the long work what would fail after it."""
+    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise CogfitError(f"Cannot write {path}: {path.parent} is not a folder that you can write to.")
+
 
 @contextmanager
 def written_atomically(path: Path) -> Iterator[BinaryIO]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from cogfit.core.arrays import Array, offsets_of, ragged_range
 from cogfit.core.loop import Lanes
-from cogfit.core.protocol import Learner
+from cogfit.core.protocol import Learner, Output
 from cogfit.core.trials import Trials
 
 BLOCK_ROWS = 2**20
@@ -30,11 +30,16 @@ def log_likelihoods(
 
 
 def predictions(
-    model: Learner, trials: Trials, participants: Array, params: Mapping[str, Array], seed: int
+    model: Learner,
+    trials: Trials,
+    participants: Array,
+    params: Mapping[str, Array],
+    seed: int,
+    output: Output | None = None,
 ) -> tuple[Array, Array]:
     """The stored rows of every job, end to end, and the (options, rows) predictions for them."""
-    rows, slots, table = _predict_distinct_lanes(model, trials, participants, params, seed)
-    return rows, table[:, slots]
+    rows, slots, table = _predict_distinct_lanes(model, trials, participants, params, seed, output)
+    return rows, table if model.uses_choices else table[..., slots]
 
 
 def _log_density(trials: Trials, rows: Array, table: Array, slots: Array) -> Array:
@@ -72,7 +77,12 @@ def _score_shared_lanes(
 
 
 def _predict_distinct_lanes(
-    model: Learner, trials: Trials, participants: Array, params: Mapping[str, Array], seed: int
+    model: Learner,
+    trials: Trials,
+    participants: Array,
+    params: Mapping[str, Array],
+    seed: int,
+    output: Output | None = None,
 ) -> tuple[Array, Array, Array]:
     """The jobs' rows, each row's column in a table of predictions, and that table."""
     episodes, counts = trials.episodes_of(participants)
@@ -85,11 +95,13 @@ def _predict_distinct_lanes(
         key = parameter_set[job] * len(trials.lengths) + trials.first_alike[episodes]
         _, distinct, lane = np.unique(key, return_index=True, return_inverse=True)
     values = {name: array[job[distinct]] for name, array in params.items()}
-    lanes = Lanes(model, trials, episodes[distinct], values, seed)
+    lanes = Lanes(model, trials, episodes[distinct], values, seed, output)
     first_slot = offsets_of(trials.lengths[episodes[distinct]])
     sorted_slot = first_slot[lanes.order]
-    table = np.empty((len(trials.options) or 2, first_slot[-1]))
+    table = np.empty(0)
     for step in lanes:
-        table[:, sorted_slot[step.lanes] + step.trial.step] = step.prediction
+        if not table.size:
+            table = np.empty((*step.prediction.shape[:-1], first_slot[-1]), step.prediction.dtype)
+        table[..., sorted_slot[step.lanes] + step.trial.step] = step.prediction
     lengths = trials.lengths[episodes]
     return ragged_range(trials.offsets[episodes], lengths), ragged_range(first_slot[lane], lengths), table

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from cogfit.core.arrays import Array
-from cogfit.core.protocol import Learner, State, Stimulus, Trial, Values
+from cogfit.core.protocol import Learner, Output, State, Stimulus, Trial, Values
+from cogfit.core.responses import on_offer
 from cogfit.core.trials import Trials
 
 # Chunks are sized so that a state and its temporaries stay in the processor's cache.
@@ -31,11 +32,19 @@ class Lanes:
 
     Iterating runs the model. ``Step.lanes`` counts in sorted order; ``order`` maps that to the given order.
     The update reads the trial only after its step was consumed, which lets a simulation fill it in.
+    ``output`` is computed in place of the model's prediction.
     """
 
     def __init__(
-        self, model: Learner, trials: Trials, episodes: Array, params: Mapping[str, Array], seed: int
+        self,
+        model: Learner,
+        trials: Trials,
+        episodes: Array,
+        params: Mapping[str, Array],
+        seed: int,
+        output: Output | None = None,
     ) -> None:
+        self._output = output or (lambda p, state, trial: on_offer(model.predict(p, state, trial), trial))
         self._model, self._trials, self._seed = model, trials, seed
         discrete = [params[name] for name, param in model.params.items() if param.levels]
         self.order = np.lexsort([-trials.lengths[episodes], *discrete])
@@ -80,7 +89,7 @@ class Lanes:
                 lanes = slice(first, first + live)
                 p, state = self._values(lanes), {name: array[..., :live] for name, array in state.items()}
             rows = self._starts[lanes] + step
-            prediction = model.predict(p, state, Stimulus(trials, rows, step, self._seed))
+            prediction = self._output(p, state, Stimulus(trials, rows, step, self._seed))
             trial = Trial(trials, rows, step, self._seed)
             yield Step(lanes, p, state, trial, prediction)
             if live_next and state:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 
 from cogfit.core.errors import ModelError
 
@@ -53,6 +53,10 @@ class Param:
         """A probability or proportion."""
         return cls(0.0, high, default, limits=(0.0, 1.0))
 
+    def unset(self) -> "Param":
+        """A setting of the same range that is NaN, and is not reported, unless the user gives it."""
+        return replace(self, default=math.nan, setting=True)
+
     @property
     def value(self) -> float:
         """The default value."""
@@ -60,6 +64,8 @@ class Param:
 
     def checked(self, name: str, value: float) -> float:
         """``value`` if the parameter can take it. A level may be typed to three digits."""
+        if math.isnan(value) and math.isnan(self.value):
+            return value
         if self.levels:
             for level in self.levels:
                 if math.isclose(value, level, rel_tol=5e-3):

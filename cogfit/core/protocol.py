@@ -1,6 +1,6 @@
 """What the trial loop asks of a model, and what it shows the model of each trial."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Protocol
 
@@ -27,6 +27,7 @@ class Stimulus:
         self.seed = seed
         self.lanes = len(rows)
         self.n_options = len(trials.options)
+        self.withholds_options = trials.withholds_options
 
     def __getattr__(self, name: str) -> Array:
         # Columns are gathered on first use, so a model pays only for those that it reads.
@@ -61,6 +62,10 @@ class Trial(Stimulus):
         if name == "chosen":
             return self._one_hot(self.choice)
         return super()._gather(name)
+
+
+Output = Callable[[Values, State, Stimulus], Array]
+"""A function like ``predict`` whose result has the lane axis last."""
 
 
 class Learner(Protocol):

@@ -19,8 +19,9 @@ def softmax(values: Array) -> Array:
     >>> softmax(np.log([[3.0], [1.0]])).round(2).tolist()
     [[0.75], [0.25]]
     """
-    weights = np.exp(values - values.max(axis=0))
-    return np.asarray(weights / weights.sum(axis=0))
+    weights = np.exp(values - np.max(values, axis=0))
+    weights /= weights.sum(axis=0)
+    return np.asarray(weights)
 
 
 def probit(z: Array) -> Array:
@@ -35,6 +36,15 @@ def uniform(trial: Stimulus) -> Array:
     """(options, lanes): equal probabilities for the options on offer."""
     available = getattr(trial, "available", np.ones((trial.n_options, trial.lanes)))
     return np.asarray(available / available.sum(axis=0))
+
+
+def on_offer(probabilities: Array, trial: Stimulus) -> Array:
+    """The probabilities given that an available option is chosen, so that no model has to see to that."""
+    if not trial.withholds_options:
+        return probabilities
+    kept = probabilities * trial.available
+    total = kept.sum(axis=0)
+    return np.where(total == 0, uniform(trial), kept / np.where(total == 0, 1, total))
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,9 @@ def simulated(
     Forced and missed trials stay as they were. ``params`` holds one value for each of ``participants``.
     """
     if trials.paradigm == "bandit" and "payoffs" not in trials.hidden:
-        raise ModelError("Simulating a bandit needs the payoff of every arm. Read the file with --payoffs.")
+        raise ModelError(
+            "Simulating a bandit needs the payoff of every arm. Give a task, or read the file with --payoffs."
+        )
     outcomes = {name: column.copy() for name, column in trials.outcomes.items()}
     result = replace(trials, response=trials.response.copy(), outcomes=outcomes)
     # One number a row, so that chunking cannot change what is drawn.
@@ -36,12 +38,14 @@ def simulated(
         else:
             result.response[rows] = prediction[0] + prediction[1] * noise[rows]
         if trials.paradigm == "bandit":
-            _pay(result, rows[trials.feedback[rows]])
+            pay(result, rows[trials.feedback[rows]])
     return result
 
 
-def _pay(trials: Trials, rows: Array) -> None:
+def pay(trials: Trials, rows: Array) -> None:
+    """Fill in, in place, the rewards and seen payoffs that these rows' choices earn."""
     payoffs, choice = trials.hidden["payoffs"][:, rows], trials.response[rows]
     shown = (choice == np.arange(len(payoffs))[:, None]) | trials.hidden["full_feedback"][rows]
+    shown &= trials.stimuli["available"][:, rows]
     trials.outcomes["reward"][rows] = payoffs[choice, np.arange(len(rows))]
     trials.outcomes["seen_payoffs"][:, rows] = np.where(shown, payoffs, np.nan)

@@ -14,11 +14,12 @@ regression  ``features`` (features, rows)               ``outcome``: the target,
 ==========  ==========================================  ===================================================
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, wraps
 from itertools import pairwise
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
@@ -28,6 +29,8 @@ from cogfit.core.arrays import Array, offsets_of, ragged_range
 PARADIGMS = ("paired", "bandit", "category", "regression")
 TOLD = ("ranking", "direction", "both", "nothing")
 NO_CHOICE = -1
+
+Inferred = TypeVar("Inferred")
 
 
 @dataclass(frozen=True)
@@ -94,12 +97,30 @@ class Design:
         spans = enumerate(pairwise(self.offsets.tolist()))
         return np.array([seen.setdefault(rows[start:stop].tobytes(), i) for i, (start, stop) in spans])
 
+    @cached_property
+    def withholds_options(self) -> bool:
+        """Whether some option is unavailable on some trial."""
+        return "available" in self.stimuli and not self.stimuli["available"].all()
+
     def rescaled(self, scale: tuple[float, ...]) -> Self:
         """The same trials with another study's cue scale."""
         if scale == self.cues.scale:
             return self
         cues = self.stimuli["raw_cues"] * np.array(scale)[:, None]
         return replace(self, stimuli={**self.stimuli, "cues": cues}, cues=replace(self.cues, scale=scale))
+
+
+def once_per_design(infer: Callable[[Design], Inferred]) -> Callable[[Design], Inferred]:
+    """Remembers what was inferred from a design, for all the models that ask, while the design lives."""
+    known: WeakKeyDictionary[Design, Inferred] = WeakKeyDictionary()
+
+    @wraps(infer)
+    def remembered(design: Design) -> Inferred:
+        if design not in known:
+            known[design] = infer(design)
+        return known[design]
+
+    return remembered
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -120,7 +141,7 @@ class Trials(Design):
     groups: tuple[str, ...] | None = None
     """Each participant's group."""
     hidden: Mapping[str, Array] = field(default_factory=dict)
-    """What only a simulation may use: a bandit's ``payoffs`` (arms, rows) and ``full_feedback`` (rows,)."""
+    """What no model sees: a bandit's ``payoffs`` and ``means`` (arms, rows), and ``full_feedback`` (rows,)."""
     reading: Reading = Reading()
 
     @property

@@ -13,7 +13,7 @@ from cogfit.fitting.overrides import Overrides
 from cogfit.fitting.result import Fit
 from cogfit.fitting.space import Bounds, Fixes
 from cogfit.models import Model, applicable_models, as_trials, get_model
-from cogfit.models.bound import bind_to, check_applies, checked_seed
+from cogfit.models.bound import BoundModel, bind_to, check_applies, checked_seed
 from cogfit.models.contract import blamed_on
 
 
@@ -59,19 +59,24 @@ def fit_all(
             usable = ", ".join(applicable_models(trials)) or "none of the built-in ones"
             raise ModelError(f"{error} Models that apply to these data: {usable}.") from error
     with reporting_to(progress):
-        bound = {name: bind_to(model, trials) for name, model in named.items() if not model.trains}
+        bound = {name: _bound(name, model, trials) for name, model in named.items() if not model.trains}
         settled = {name: [part.model for part in bound[name].parts] for name in bound}
         overrides.check_names({name: settled.get(name, [model]) for name, model in named.items()})
         early = lookalike_warnings(bound, trials)
         for warning in dict.fromkeys(warning for warnings in early.values() for warning in warnings):
             current_progress().warn(warning)
-        bound = {name: bound.get(name) or bind_to(model, trials) for name, model in named.items()}
+        bound = {name: bound.get(name) or _bound(name, model, trials) for name, model in named.items()}
     spaces = {name: [overrides.space(name, part.model) for part in bound[name].parts] for name in named}
     fits = {}
     for name in named:
         with blamed_on(name):
             fits[name] = labelled_fit(name, bound[name], spaces[name], trials, seed, early.get(name, ()))
     return fits
+
+
+def _bound(name: str, model: Model, trials: Trials) -> BoundModel:
+    with blamed_on(name):
+        return bind_to(model, trials)
 
 
 def _named(models: Iterable[str | Model]) -> dict[str, Model]:

@@ -1,91 +1,112 @@
 """Runs the search for every part of a bound model, and labels the result with its doubts."""
 
 import math
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
 
+from cogfit.core.arrays import Array
 from cogfit.core.likelihood import log_likelihoods
 from cogfit.core.trials import Trials
+from cogfit.fitting.regression import weight_errors
 from cogfit.fitting.result import Fit
 from cogfit.fitting.search import Solution, solve
 from cogfit.fitting.space import Space
 from cogfit.models import Model
 from cogfit.models.bound import BoundModel, Part
+from cogfit.models.contract import check_steps, is_built_in
 
 NOTABLE_MONTE_CARLO_ERROR = 0.5
+
+
+class _Tables(NamedTuple):
+    """Indexed by participant."""
+
+    values: pd.DataFrame
+    charged: pd.DataFrame
+    at_bound: pd.DataFrame
+    errors: pd.DataFrame
+    facts: pd.DataFrame
+    rungs: pd.DataFrame
 
 
 def labelled_fit(
     name: str, bound: BoundModel, spaces: list[Space], trials: Trials, seed: int, early: tuple[str, ...]
 ) -> Fit:
-    index = trials.participant_index
-    tables: dict[str, list[pd.DataFrame]] = {
-        key: [] for key in ("values", "charged", "at_bound", "facts", "rungs")
-    }
-    for part, space in zip(bound.parts, spaces, strict=True):
-        members = part.members(trials)
-        solution = solve(part.model, trials, members, space, seed)
-        values = {parameter: solution.values[parameter] for parameter in part.model.params}
-        columns = {
-            "values": values,
-            "charged": solution.charged,
-            "at_bound": {key: space.at_bound(key, values[key]) & solution.charged[key] for key in values},
-            "facts": {
-                "log_likelihood": solution.log_likelihood,
-                "converged": solution.converged,
-                "monte_carlo_error": _monte_carlo_error(part, trials, solution, seed),
-            },
-        }
-        for key, data in columns.items():
-            tables[key].append(pd.DataFrame(data, index[members]))
-        if (rungs := _rungs(part.model, space, solution, index[members])) is not None:
-            tables["rungs"].append(rungs)
-    parameters, charged, at_bound, facts = (
-        pd.concat(tables[key]).loc[index] for key in ("values", "charged", "at_bound", "facts")
+    index, parts = trials.participant_index, list(zip(bound.parts, spaces, strict=True))
+    each = [_fitted(part, space, trials, seed) for part, space in parts]
+    values, charged, at_bound, errors, facts, rungs = (
+        pd.concat(tables).loc[index] for tables in zip(*each, strict=True)
     )
-    charged = charged.eq(True)
+    values = values.dropna(axis=1, how="all")
+    charged = charged[values.columns].eq(True)
     return Fit(
         name=name,
         resolved=str(bound.parts[0].model),
-        parameters=parameters,
+        parameters=values,
         fixed=~charged,
-        at_bound=at_bound.eq(True),
+        at_bound=at_bound[values.columns].eq(True),
         log_likelihood=facts["log_likelihood"],
         n_trials=pd.Series(trials.n_scored, index, name="n_trials").astype(int),
         n_params=charged.sum(axis=1).astype(int).rename("n_params"),
         converged=facts["converged"],
         monte_carlo_error=facts["monte_carlo_error"],
-        rungs=pd.concat(tables["rungs"]).loc[index].reset_index() if tables["rungs"] else None,
-        notes=tuple(note for part in bound.parts for note in part.labelled(part.model.notes)),
+        rungs=None if rungs.empty else rungs.reset_index(),
+        standard_errors=None if errors.empty else errors,
+        separated=facts["separated"],
+        notes=tuple(note for part, space in parts for note in part.labelled(_notes(name, part.model, space))),
         warnings=(
             *early,
-            *(w for part in bound.parts for w in part.labelled(part.model.warnings)),
+            *(w for part, _ in parts for w in part.labelled(part.model.warnings)),
             *_doubts(name, facts),
         ),
         seed=seed,
         model=bound,
+        spaces=tuple(spaces),
     )
 
 
-def _monte_carlo_error(part: Part, trials: Trials, solution: Solution, seed: int) -> Any:
+def _fitted(part: Part, space: Space, trials: Trials, seed: int) -> _Tables:
+    model, members = part.model, part.members(trials)
+    solution = solve(model, trials, members, space, seed)
+    values = {parameter: solution.values[parameter] for parameter in model.params}
+    if not is_built_in(model):
+        # A model that kept the contract on a small example can still break it on, say, four arms.
+        check_steps(model, trials, members, values)
+    errors: dict[str, Array] = {}
+    separated = np.zeros(len(members), dtype=bool)
+    if model.reports_errors:
+        errors, separated = weight_errors(model, trials, members, values, space, seed)
+    facts = {
+        "log_likelihood": solution.log_likelihood,
+        "converged": solution.converged,
+        "separated": separated,
+        "monte_carlo_error": _monte_carlo_error(model, trials, members, solution, seed),
+    }
+    at_bound = {key: space.at_bound(key, values[key]) & solution.charged[key] for key in values}
+    index = trials.participant_index[members]
+    frames = [pd.DataFrame(columns, index) for columns in (values, solution.charged, at_bound, errors, facts)]
+    return _Tables._make([*frames, _rungs(model, space, solution, index)])
+
+
+def _monte_carlo_error(model: Model, trials: Trials, members: Array, solution: Solution, seed: int) -> Array:
     """From the gap to an independent, cheaper estimate, whose variance is taken to go as 1 / draws."""
-    if not part.model.draws:
-        return 0.0
-    coarse = part.model.coarse()
-    again = log_likelihoods(coarse, trials, part.members(trials), solution.values, seed + 1)
+    if not model.draws:
+        return np.zeros(len(members))
+    coarse = model.coarse()
+    again = log_likelihoods(coarse, trials, members, solution.values, seed + 1)
     with np.errstate(invalid="ignore"):
         gap = np.where(again == solution.log_likelihood, 0, np.abs(again - solution.log_likelihood))
-    return gap / math.sqrt(1 + part.model.draws / coarse.draws)
+    return gap / math.sqrt(1 + model.draws / coarse.draws)
 
 
-def _rungs(model: Model, space: Space, solution: Solution, participants: pd.Index) -> pd.DataFrame | None:
+def _rungs(model: Model, space: Space, solution: Solution, participants: pd.Index) -> pd.DataFrame:
     """Every participant's posterior over a ladder's rungs, under a uniform prior."""
     facts = model.level_facts()
     if facts is None:
-        return None
+        return pd.DataFrame(index=participants)
     levels = pd.DataFrame(space.combinations())[facts.columns[:1]].merge(facts, how="left")
     table = levels.iloc[np.tile(np.arange(len(levels)), len(participants))].set_axis(
         participants.repeat(len(levels))
@@ -95,9 +116,21 @@ def _rungs(model: Model, space: Space, solution: Solution, participants: pd.Inde
     return table.assign(log_likelihood=solution.by_level.T.ravel(), posterior=posterior.T.ravel())
 
 
+def _notes(name: str, model: Model, space: Space) -> tuple[str, ...]:
+    settings = [
+        f"{key} = {value:.4g}"
+        for key, value in space.fixed.items()
+        if model.params[key].setting and not math.isnan(value)
+    ]
+    return (*model.notes, *[f"{name} holds {', '.join(settings)}."] * bool(settings))
+
+
 def _doubts(name: str, facts: pd.DataFrame) -> list[str]:
     problems = {
-        "the search did not converge": ~facts["converged"],
+        "the search did not converge": ~facts["converged"] & ~facts["separated"],
+        "the choices are separated (some weights predict them without error, so the estimates are arbitrary)": (
+            facts["separated"]
+        ),
         "some response has probability 0 (adding +lapse would allow it)": facts["log_likelihood"] == -np.inf,
         f"the Monte Carlo error is above {NOTABLE_MONTE_CARLO_ERROR} nats": (
             facts["monte_carlo_error"] > NOTABLE_MONTE_CARLO_ERROR

@@ -18,11 +18,21 @@ Objective = Callable[[Array, Array], Array]
 MAX_STARTS = 3
 START_MARGIN = 4.0
 """A lesser peak of the screen is climbed too if it is within this many nats of the best."""
-STENCIL = 2e-3
 MAX_ITERATIONS = 80
 SMALLEST_RADIUS = 1e-5
 STENCIL_CELLS = 2**22
 """Jobs are climbed in blocks whose stencils hold about this many numbers."""
+
+
+class Precision(NamedTuple):
+    tolerance: float
+    """A climb ends when its next step promises less than this."""
+    stencil: float
+
+
+EXACT = Precision(1e-7, 2e-4)
+ROUGH = Precision(5e-3, 2e-3)
+"""For single-precision networks, whose rounding would swamp a finer stencil."""
 
 
 class Maximum(NamedTuple):
@@ -32,9 +42,9 @@ class Maximum(NamedTuple):
 
 
 def maximise(
-    objective: Objective, n_jobs: int, dimensions: int, n_screened: int, tolerance: float
+    objective: Objective, n_jobs: int, dimensions: int, n_screened: int, precision: Precision
 ) -> Maximum:
-    """Each job's highest value, to within about ``tolerance``."""
+    """Each job's highest value."""
     jobs = np.arange(n_jobs)
     if not dimensions:
         points = np.empty((n_jobs, 0))
@@ -47,7 +57,7 @@ def maximise(
     radius = min(n_screened ** (-1 / dimensions), 0.25)
     n_blocks = 1 + len(job) * dimensions**3 // STENCIL_CELLS
     blocks = [
-        _climb(objective, job[part], screen[start[part]], radius, tolerance)
+        _climb(objective, job[part], screen[start[part]], radius, precision)
         for part in np.array_split(np.arange(len(job)), n_blocks)
     ]
     climbed = Maximum(*map(np.concatenate, zip(*blocks, strict=True)))
@@ -72,26 +82,29 @@ def _peaks(screen: Array, values: Array) -> tuple[Array, Array]:
     neighbours = np.argsort(distances, axis=1, kind="stable")[:, 1 : 1 + 2 * screen.shape[1] + 2]
     peak = values > values.max(axis=0) - START_MARGIN
     for neighbour in neighbours.T:
-        peak &= values > values[neighbour]
+        earlier = (np.arange(len(screen)) < neighbour)[:, None]
+        peak &= (values > values[neighbour]) | ((values == values[neighbour]) & earlier)
     peak[values.argmax(axis=0), np.arange(values.shape[1])] = True
     highest = np.lexsort([-values, ~peak], axis=0)[:MAX_STARTS]
     rank, job = np.nonzero(np.take_along_axis(peak, highest, axis=0))
     return highest[rank, job], job
 
 
-def _climb(objective: Objective, jobs: Array, start: Array, first_radius: float, tolerance: float) -> Maximum:
+def _climb(
+    objective: Objective, jobs: Array, start: Array, first_radius: float, precision: Precision
+) -> Maximum:
     point = start.copy()
-    value, gradient, hessian = _local_quadratic(objective, jobs, point)
+    value, gradient, hessian = _local_quadratic(objective, jobs, point, precision.stencil)
     radius = np.full(len(jobs), first_radius)
     active = np.arange(len(jobs))
     for _ in range(MAX_ITERATIONS):
         step, promised = _step(point[active], gradient[active], hessian[active], radius[active])
-        going = (promised > tolerance) & (radius[active] > SMALLEST_RADIUS)
+        going = (promised > precision.tolerance) & (radius[active] > SMALLEST_RADIUS)
         active, step, promised = active[going], step[going], promised[going]
         if not len(active):
             break
         tried = (point[active] + step).clip(0, 1)
-        found = _local_quadratic(objective, jobs[active], tried)
+        found = _local_quadratic(objective, jobs[active], tried, precision.stencil)
         gain = found[0] - value[active]
         length = np.linalg.norm(step, axis=1)
         radius[active] = np.where(
@@ -105,12 +118,14 @@ def _climb(objective: Objective, jobs: Array, start: Array, first_radius: float,
     return Maximum(point, value, ~np.isin(np.arange(len(jobs)), active))
 
 
-def _local_quadratic(objective: Objective, jobs: Array, point: Array) -> tuple[Array, Array, Array]:
+def _local_quadratic(
+    objective: Objective, jobs: Array, point: Array, widest: float
+) -> tuple[Array, Array, Array]:
     """The value, gradient and Hessian at each point, by finite differences that stay inside the cube."""
     n, k = point.shape
     room = np.minimum(point, 1 - point)
     # A likelihood may fall to zero on a bound, so the stencil shrinks near one and never touches it.
-    width = np.where(room > 0, (room / 4).clip(STENCIL / 100, STENCIL), STENCIL / 4)
+    width = np.where(room > 0, (room / 4).clip(widest / 100, widest), widest / 4)
     centre = point.clip(1.5 * width, 1 - 1.5 * width)
     axes, pairs = np.eye(k), list(itertools.combinations(range(k), 2))
     offsets = np.array([np.zeros(k), *axes, *-axes, *(axes[i] + axes[j] for i, j in pairs)])

@@ -6,7 +6,9 @@ import pandas as pd
 
 from cogfit.core.arrays import Array
 from cogfit.core.trials import Trials
-from cogfit.models.bound import BoundModel, as_trials
+from cogfit.fitting.space import Space
+from cogfit.models.bound import BoundModel, as_trials, with_task
+from cogfit.paradigms.bandit.tasks import Bandit
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,10 +30,16 @@ class Fit:
     """The log-likelihood's standard error, estimated from a second seed. Zero for an exact model."""
     rungs: pd.DataFrame | None
     """For a ladder: each participant's log-likelihood and posterior at every rung."""
+    standard_errors: pd.DataFrame | None
+    """For the weights of a probit regression; NaN where the data are separated or do not determine them."""
+    separated: "pd.Series[bool]"
+    """Where some weights predict the choices without error, so that their estimates are arbitrary."""
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     seed: int
     model: BoundModel = field(repr=False)
+    spaces: tuple[Space, ...] = field(repr=False)
+    """What was searched, for each part of ``model``."""
 
     def predict_choice_probs(self, trials: Trials | pd.DataFrame) -> Array:
         """(rows, options) under each participant's fitted parameters, in the input's order."""
@@ -45,9 +53,11 @@ class Fit:
         """The model's inner values on every row under the fitted parameters."""
         return self.model.latents(as_trials(trials), self.parameters, self.seed)
 
-    def simulate(self, trials: Trials | pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+    def simulate(
+        self, trials: Trials | pd.DataFrame, seed: int = 0, task: Bandit | None = None
+    ) -> pd.DataFrame:
         """The same study with responses drawn from each participant's fitted model."""
-        return self.model.simulate(as_trials(trials), self.parameters, seed)
+        return self.model.simulate(with_task(as_trials(trials), task, seed), self.parameters, seed)
 
     def _summary(self) -> pd.DataFrame:
         return pd.concat([self.parameters, self.log_likelihood, self.n_trials], axis=1)

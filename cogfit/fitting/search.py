@@ -8,17 +8,21 @@ import numpy as np
 from cogfit.core.arrays import Array, offsets_of
 from cogfit.core.errors import ModelError
 from cogfit.core.likelihood import log_likelihoods, predictions
+from cogfit.core.loop import Lanes
 from cogfit.core.protocol import State, Stimulus, Values
 from cogfit.core.trials import Trials
-from cogfit.fitting.optimiser import Maximum, maximise
+from cogfit.fitting.optimiser import EXACT, ROUGH, Maximum, maximise
 from cogfit.fitting.space import Space
 from cogfit.models import Model
-from cogfit.models.responding import Responding
 
 MAX_SEARCHED = 24
 """The most continuous parameters that the search takes on."""
 CONTENDER_MARGIN = 12.0
 """A level that a model's coarse version puts this many nats behind the best is not computed in full."""
+
+
+REPLAY_CELLS = 2**24
+OFFSET = "offset in the replay"
 
 
 class Solution(NamedTuple):
@@ -67,45 +71,72 @@ def _search(
     model: Model, trials: Trials, who: Array, held: Mapping[str, Array], space: Space, seed: int
 ) -> Maximum:
     """Over the continuous parameters, for jobs with these participants and other values."""
+    if not space.continuous or not space.continuous.keys() <= set(model.response_params):
+        return _maximum(model, model, trials, who, held, space, seed)
+    first_row = trials.offsets[trials.episode_offsets]
+    n_rows = np.diff(first_row)[who]
+    cells = n_rows * _assessment_size(model, trials, who, held, space, seed)
+    found = []
+    for jobs in np.split(np.arange(len(who)), np.flatnonzero(np.diff(np.cumsum(cells) // REPLAY_CELLS)) + 1):
+        own = {name: array[jobs] for name, array in held.items()}
+        unused = space.from_cube(np.zeros((len(jobs), len(space.continuous))))
+        table = predictions(model, trials, who[jobs], own | unused, seed, model.assess)[1]
+        offset = offsets_of(n_rows[jobs])[:-1] - first_row[who[jobs]]
+        found.append(
+            _maximum(model, _Replay(model, table), trials, who[jobs], own | {OFFSET: offset}, space, seed)
+        )
+    return Maximum(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _assessment_size(
+    model: Model, trials: Trials, who: Array, held: Mapping[str, Array], space: Space, seed: int
+) -> int:
+    values = {name: array[:1] for name, array in held.items()} | space.from_cube(
+        np.zeros((1, len(space.continuous)))
+    )
+    return next(
+        iter(Lanes(model, trials, trials.episode_offsets[who[:1]], values, seed, model.assess))
+    ).prediction.size
+
+
+def _maximum(
+    model: Model,
+    scored: Model,
+    trials: Trials,
+    who: Array,
+    held: Mapping[str, Array],
+    space: Space,
+    seed: int,
+) -> Maximum:
+    """``scored`` is the model itself, or its replay."""
     dimensions = len(space.continuous)
-    n_screened = max(model.screen_points or 0, min(32 * dimensions**2, 512) if dimensions else 0)
-    tolerance = 5e-3 if model.draws else 1e-7
-    label = str(model)
-    if isinstance(model, Responding) and not space.continuous.keys() & model.learner.params.keys():
-        model, held = _replayed(model, trials, who, held, seed)
+    n_screened = model.screen_points or min(32 * dimensions * max(dimensions - 1, 1), 512)
+    if model.reports_errors and not space.continuous.keys() <= set(model.response_params):
+        n_screened = max(n_screened, 64 * dimensions)
 
     def objective(jobs: Array, points: Array) -> Array:
         values = {name: array[jobs] for name, array in held.items()} | space.from_cube(points)
-        result = log_likelihoods(model, trials, who[jobs], values, seed)
+        result = log_likelihoods(scored, trials, who[jobs], values, seed)
         if len(broken := np.flatnonzero(~(result < np.inf))):
-            at = ", ".join(
-                f"{name}={array[broken[0]]:.4g}" for name, array in values.items() if name != "offset"
-            )
+            at = ", ".join(f"{name}={values[name][broken[0]]:.4g}" for name in model.params)
             raise ModelError(
-                f"{label} has no valid likelihood for participant '{trials.participants[who[jobs[broken[0]]]]}' "
+                f"{model} has no valid likelihood for participant '{trials.participants[who[jobs[broken[0]]]]}' "
                 f"at {at or 'its defaults'}. Narrow the range with --bounds, or correct the model."
             )
         return result
 
-    return maximise(objective, len(who), dimensions, n_screened, tolerance)
+    return maximise(objective, len(who), dimensions, n_screened, ROUGH if model.draws else EXACT)
 
 
 class _Replay(Model):
-    """Predictions that were computed once, for a search that moves only the response rules."""
+    """A model's assessments, computed once, for a search that moves only its response parameters."""
 
-    def __init__(self, table: Array) -> None:
-        self.table = table
+    def __init__(self, model: Model, table: Array) -> None:
+        self.model, self.table = model, table
+
+    def start(self, p: Values, trial: Stimulus) -> State:
+        # The loop sizes its chunks by the state, so this empty view stands for what each step gathers.
+        return {"size": np.broadcast_to(self.table[..., :1], (*self.table.shape[:-1], trial.lanes))}
 
     def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
-        return self.table.take(p.offset + trial.rows, axis=1)
-
-
-def _replayed(
-    model: Responding, trials: Trials, who: Array, held: Mapping[str, Array], seed: int
-) -> tuple[Model, Mapping[str, Array]]:
-    table = predictions(
-        model.learner, trials, who, {name: held[name] for name in model.learner.params}, seed
-    )[1]
-    first_row = trials.offsets[trials.episode_offsets]
-    offset = offsets_of(np.diff(first_row)[who])[:-1] - first_row[who]
-    return Responding(_Replay(table), model.rules), {**held, "offset": offset}
+        return self.model.respond(p, self.table.take(getattr(p, OFFSET) + trial.rows, axis=-1), trial)

@@ -1,6 +1,7 @@
 """The values that a fit may give each parameter, and the unit cube in which it searches."""
 
 import itertools
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -61,6 +62,11 @@ class Space:
             for i, (name, bounds) in enumerate(self.continuous.items())
         }
 
+    def step(self, name: str, values: Array, in_cube: float) -> Array:
+        """How far a small step in the cube moves the parameter from these values."""
+        even_below, first, last = _warp(*self.continuous[name])
+        return np.asarray(np.hypot(even_below, values) * (last - first) * in_cube)
+
     def at_bound(self, name: str, values: Array) -> Array:
         if name in self.fixed:
             return np.zeros(len(values), dtype=bool)
@@ -69,11 +75,15 @@ class Space:
 
 
 def _stretched(position: Array, low: float, high: float) -> Array:
-    """Even steps near zero and even ratios far from it, since gains and noises matter by their magnitude."""
-    size = max(abs(low), abs(high))
-    even_below = size / (10 if size <= 1 else 200)
-    if low * high > 0:
-        even_below = min(abs(low), abs(high)) / 10
-    first, last = np.arcsinh(low / even_below), np.arcsinh(high / even_below)
+    even_below, first, last = _warp(low, high)
     inside = (even_below * np.sinh(first + position * (last - first))).clip(low, high)
     return np.where(position <= 0, low, np.where(position >= 1, high, inside))
+
+
+def _warp(low: float, high: float) -> tuple[float, float, float]:
+    """Even steps near zero and even ratios far from it, since gains and noises matter by their magnitude."""
+    size = max(abs(low), abs(high))
+    even_below = size / (10 if 0 <= low < high <= 1 else 200)
+    if low * high > 0:
+        even_below = min(abs(low), abs(high)) / 10
+    return even_below, math.asinh(low / even_below), math.asinh(high / even_below)

@@ -13,7 +13,8 @@ from cogfit.core.errors import ModelError
 from cogfit.core.params import Param
 from cogfit.core.protocol import State, Stimulus, Trial, Values
 from cogfit.core.trials import Design, Trials
-from cogfit.models.bound import BoundModel, Parameters, as_trials, bind_to
+from cogfit.models.bound import BoundModel, Parameters, as_trials, bind_to, with_task
+from cogfit.paradigms.bandit.tasks import Bandit
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,13 @@ class Model:
     trains = False
     """True if `bind` may take minutes, so that everything else is checked first."""
     screen_points: int | None = None
-    """Parameter sets tried before refining. Raise it for a likelihood with jumps or many peaks."""
+    """Parameter sets tried before refining. More suit jumps or many peaks; few suit a single one."""
+    response_params: tuple[str, ...] = ()
+    """Parameters that only `respond` reads. A search over these alone runs `assess` once."""
+    reports_errors = False
+    """True if `respond` is a probit regression on `assess`: fits then give standard errors and find separation."""
+    sensitive_to: tuple[str, ...] = ()
+    """Settings at ten times whose value a comparison checks its verdict."""
     name = ""
     notes: tuple[str, ...] = ()
     """What `bind` decided, for the run to print."""
@@ -69,6 +76,14 @@ class Model:
     def update(self, p: Values, state: State, trial: Trial) -> State:
         """The state after a trial with feedback."""
         return state
+
+    def assess(self, p: Values, state: State, trial: Stimulus) -> Array:
+        """With ``response_params``: the first half of `predict`, an array with the lane axis last."""
+        return self.predict(p, state, trial)
+
+    def respond(self, p: Values, assessed: Array, trial: Stimulus) -> Array:
+        """With ``response_params``: the second half of `predict`."""
+        return assessed
 
     def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:
         """The columns of `latents`: by default, every state of one or two axes."""
@@ -142,10 +157,17 @@ class Model:
         return bound.latents(trials, params, seed)
 
     def simulate(
-        self, trials: Trials | pd.DataFrame, params: Parameters = None, seed: int = 0
+        self,
+        trials: Trials | pd.DataFrame,
+        params: Parameters = None,
+        seed: int = 0,
+        task: Bandit | None = None,
     ) -> pd.DataFrame:
-        """The same study with the model's own responses, as a frame that `read_trials` reads unaided."""
-        bound, trials = self._bound(trials)
+        """The same study with the model's own responses, as a frame that `read_trials` reads unaided.
+
+        ``task`` draws new payoffs for a bandit. It is needed where those of the unchosen arms are unknown.
+        """
+        bound, trials = self._bound(with_task(as_trials(trials), task, seed))
         return bound.simulate(trials, params, seed)
 
     def _bound(self, data: Trials | pd.DataFrame) -> tuple[BoundModel, Trials]:

@@ -13,6 +13,7 @@ from cogfit.core.likelihood import log_likelihoods, predictions
 from cogfit.core.loop import Lanes
 from cogfit.core.simulation import simulated
 from cogfit.core.trials import Design, Trials
+from cogfit.paradigms.bandit.tasks import Bandit, with_payoffs
 from cogfit.reading import read_trials, to_frame
 
 if TYPE_CHECKING:
@@ -30,6 +31,13 @@ def checked_seed(seed: int) -> int:
     if not isinstance(seed, int | np.integer) or seed < 0:
         raise ModelError(f"The seed must be a whole number from 0 up, not {seed!r}.")
     return int(seed)
+
+
+def with_task(trials: Trials, task: Bandit | None, seed: int) -> Trials:
+    # Its own stream, so that the payoffs share no numbers with the simulated choices.
+    return (
+        trials if task is None else with_payoffs(trials, task, np.random.default_rng([checked_seed(seed), 1]))
+    )
 
 
 @dataclass(frozen=True)
@@ -69,7 +77,7 @@ def check_applies(model: "Model", trials: Trials) -> None:
 def bind_to(model: "Model", trials: Trials) -> "BoundModel":
     check_applies(model, trials)
     parts = tuple(Part(groups, model.bind(design)) for groups, design in separate_designs(model, trials))
-    return BoundModel(parts, trials.cues.names, trials.cues.scale)
+    return BoundModel(parts, trials.cues.names, trials.cues.scale, trials.options)
 
 
 @dataclass(frozen=True)
@@ -79,6 +87,7 @@ class BoundModel:
     parts: tuple[Part, ...]
     cue_names: tuple[str, ...]
     cue_scale: tuple[float, ...]
+    options: tuple[str, ...]
 
     def predict_choice_probs(self, trials: Trials, params: Parameters, seed: int) -> Array:
         if not trials.options:
@@ -117,6 +126,19 @@ class BoundModel:
             result = simulated(model, result or scaled, members, values, seed)
         return to_frame(result or trials)
 
+    def summary(self, params: Mapping[str, float]) -> list[str]:
+        """What binding decided, and the value that every parameter takes beside these."""
+        lines: list[str] = []
+        for part in self.parts:
+            values = {name: params.get(name, param.value) for name, param in part.model.params.items()}
+            listed = ", ".join(
+                f"{name} = {value:.4g}" for name, value in values.items() if not np.isnan(value)
+            )
+            lines += part.labelled(
+                (*part.model.notes, *part.model.warnings, f"{part.model}: {listed or 'no parameters'}.")
+            )
+        return lines
+
     def _predictions(self, trials: Trials, params: Parameters, seed: int) -> Array:
         result = np.empty((trials.n_rows, len(trials.options) or 2))
         for model, scaled, members, values in self._jobs(trials, params, seed):
@@ -152,6 +174,11 @@ class BoundModel:
                 )
 
     def _check_columns(self, trials: Trials) -> None:
+        if trials.paradigm != "paired" and trials.options != self.options:
+            raise ModelError(
+                f"The model was fitted to the options {', '.join(self.options)}, "
+                f"and these trials have {', '.join(trials.options)}. Name them with --options."
+            )
         names = trials.cues.names
         reordered = names != self.cue_names and sorted(names) == sorted(self.cue_names)
         if reordered or len(names) != len(self.cue_names):

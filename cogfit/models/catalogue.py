@@ -5,13 +5,18 @@ from collections.abc import Hashable
 from cogfit.core.errors import ModelError, suggestion
 from cogfit.core.responses import RULES
 from cogfit.core.trials import Design, Trials
+from cogfit.models.bandit import delta, kalman, rl3
 from cogfit.models.base import Model
-from cogfit.models.bound import check_applies
+from cogfit.models.bound import check_applies, separate_designs
 from cogfit.models.guess import Guess
 from cogfit.models.paired import descriptive, feedforward, meta, probit, stated
 from cogfit.models.responding import Responding
 from cogfit.models.user_file import load_user_model
 from cogfit.networks.ladder import Ladder
+from cogfit.paradigms.bandit.matching import matched_bandit
+from cogfit.paradigms.bandit.tasks import Bandit
+from cogfit.paradigms.paired.environment import Environment
+from cogfit.paradigms.paired.matching import matched_environment
 
 MODELS: dict[str, type[Model]] = {
     model.name: model
@@ -34,6 +39,18 @@ MODELS: dict[str, type[Model]] = {
         stated.ProbabilisticWeightedAdditive,
         descriptive.Saturated,
         descriptive.Logistic,
+        delta.WinStayLoseShift,
+        delta.DeltaRule,
+        delta.DualRate,
+        delta.Decay,
+        kalman.RestlessKalman,
+        kalman.ValueDirected,
+        kalman.UpperConfidenceBound,
+        kalman.Thompson,
+        kalman.FixedThompson,
+        kalman.Hybrid,
+        kalman.BayesOptimal,
+        rl3.RL3,
     )
 }
 
@@ -75,7 +92,7 @@ class Alias(Model):
 def get_model(name: str, ladder: Ladder | None = None) -> Model:
     """The model of that name, such as ``io``, ``bmi+lapse``, ``bmi=ladder.npz`` or ``mine.py:Fading``.
 
-    ``ladder`` gives ``mi`` or ``bmi`` a ladder held in memory.
+    ``ladder`` gives a meta-learner a ladder held in memory.
 
     Examples
     --------
@@ -91,8 +108,8 @@ def get_model(name: str, ladder: Ladder | None = None) -> Model:
         rules += more_rules
         model = _built_in(head.strip().casefold())
     if path or ladder:
-        if not isinstance(model, meta.MetaLearner):
-            raise ModelError(f"Only mi and bmi take a ladder, and '{name}' is neither.")
+        if not isinstance(model, meta.MetaLearner | rl3.RL3):
+            raise ModelError(f"Only mi, bmi and rl3 take a ladder, and '{name}' is none of them.")
         model = type(model)(ladder or Ladder.load(path.strip()))
     return Responding(model, rules) if rules else model
 
@@ -131,3 +148,15 @@ def applicable_models(trials: Trials) -> list[str]:
             continue
         names.append(name)
     return names
+
+
+def environment_of(trials: Trials) -> Environment | Bandit:
+    """The environment in which this study's meta-learner is trained."""
+    model = rl3.RL3() if trials.paradigm == "bandit" else meta.MetaLearner()
+    check_applies(model, trials)
+    (_, design), *others = separate_designs(model, trials)
+    if others:
+        raise ModelError(
+            "These groups have different outcome rules, so each needs a ladder. Pick one with --where."
+        )
+    return matched_bandit(design) if trials.paradigm == "bandit" else matched_environment(design)

@@ -38,6 +38,10 @@ def check_model(model: Model, trials: Trials | None = None) -> None:
             _check_on(model, study)
 
 
+def is_built_in(model: Model) -> bool:
+    return type(getattr(model, "learner", model)).__module__.startswith("cogfit.")
+
+
 @contextmanager
 def blamed_on(name: str) -> Iterator[None]:
     """Turn a failure in code from outside cogfit into a message that points to its line."""
@@ -85,7 +89,7 @@ def _check_on(model: Model, trials: Trials) -> None:
         if not np.allclose(first, second, rtol=TOLERANCE, atol=TOLERANCE):
             raise ModelError(f"{model} {complaint}.")
 
-    _check_steps(model, trials, params)
+    check_steps(model, trials, everyone, params)
     whole = predicted(trials)
     require_same(
         whole, predicted(trials), "predicts differently on a second run. Key any noise by trial.seed"
@@ -107,11 +111,12 @@ def _check_on(model: Model, trials: Trials) -> None:
         )
 
 
-def _check_steps(model: Model, trials: Trials, params: Mapping[str, Array]) -> None:
-    episodes = np.arange(len(trials.owner))
+def check_steps(model: Model, trials: Trials, participants: Array, params: Mapping[str, Array]) -> None:
+    """The checks of shapes and probabilities, with (participants,) parameters."""
+    episodes, counts = trials.episodes_of(participants)
     previous: list[tuple[Array, Array]] = []
     shapes: dict[str, tuple[int, ...]] = {}
-    for step in Lanes(model, trials, episodes, {name: v[trials.owner] for name, v in params.items()}, 0):
+    for step in Lanes(model, trials, episodes, {name: np.repeat(v, counts) for name, v in params.items()}, 0):
         lanes = step.trial.lanes
         if any(not np.array_equal(array, copy, equal_nan=True) for array, copy in previous):
             raise ModelError(f"{model} changes its state in place. Return new arrays from update.")

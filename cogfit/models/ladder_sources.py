@@ -4,14 +4,17 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
+from cogfit.core.errors import ModelError
 from cogfit.core.progress import Progress, current_progress
 from cogfit.core.trials import TOLD
 from cogfit.models.bound import checked_seed
 from cogfit.networks.cache import cached_ladder
 from cogfit.networks.ladder import Ladder
-from cogfit.networks.recipe import Recipe
+from cogfit.networks.recipe import BanditRecipe, Recipe, recipe_for
+from cogfit.paradigms.bandit.matching import check_limits
+from cogfit.paradigms.bandit.tasks import Bandit
 from cogfit.paradigms.paired.custom import TaskFunction, custom_environment
-from cogfit.paradigms.paired.environment import Environment
+from cogfit.paradigms.paired.environment import Environment, TaskSource
 
 SHIPPED_FOLDER = Path(__file__).with_name("ladders")
 
@@ -21,7 +24,8 @@ class Shipped(NamedTuple):
     effort: float
 
 
-SHIPPED = {
+SHIPPED: dict[Environment | Bandit, Shipped] = {
+    Bandit().standardised(): Shipped("2-arms-gaussian.npz", 3),
     **{Environment(told=told): Shipped(f"4-cues-{told}.npz", 5) for told in TOLD},
     **{Environment(cues=cues): Shipped(f"{cues}-cues-nothing.npz", 1) for cues in (2, 3)},
     **{
@@ -32,44 +36,56 @@ SHIPPED = {
 
 
 def train_ladder(
-    environment: Environment | TaskFunction,
+    environment: Environment | Bandit | TaskFunction,
     *,
     effort: float = 1.0,
     seed: int = 0,
     device: str = "cpu",
     progress: Progress | None = None,
 ) -> Ladder:
-    """Meta-train the networks of one environment, from guessing to beta = 0.
+    """Meta-train the networks of one environment under every bound.
 
     Parameters
     ----------
     environment
-        An `Environment`, or a function of a NumPy generator that returns one task: its (trials, cues)
-        differences, A minus B, and (trials,) booleans that say whether A won.
+        An `Environment`, a `Bandit`, or a function of a NumPy generator that returns one task: its
+        (trials, cues) differences, A minus B, and (trials,) booleans that say whether A won.
     effort
         Multiplies the number of training steps.
     """
     checked_seed(seed)
+    if not 0 < effort <= 1000:
+        raise ModelError(f"The effort must be above 0 and at most 1000, not {effort:g}.")
+    progress = progress or current_progress()
+    if isinstance(environment, Bandit):
+        check_limits(environment.arms, environment.trials)
+        task = environment.standardised()
+
+        from cogfit.training.q_learning import train_bandit
+
+        return train_bandit(task, BanditRecipe.for_environment(task, effort), seed, device, progress)
+    tasks: TaskSource
     if isinstance(environment, Environment):
         summary, tasks, generator = environment, environment.draw, None
     else:
-        summary, tasks = custom_environment(environment, seed)  # type: ignore[assignment]
+        summary, tasks = custom_environment(environment, seed)
         generator = getattr(environment, "__name__", type(environment).__name__)
-    recipe = Recipe.for_environment(summary, effort)
 
-    from cogfit.training.trainer import train
+    from cogfit.training.supervised import train_paired
 
-    return train(summary, tasks, recipe, seed, device, progress or current_progress(), generator)
+    return train_paired(
+        summary, tasks, Recipe.for_environment(summary, effort), seed, device, progress, generator
+    )
 
 
 @cache
-def _shipped(environment: Environment) -> Ladder:
+def _shipped(environment: Environment | Bandit) -> Ladder:
     return Ladder.load(SHIPPED_FOLDER / SHIPPED[environment].file)
 
 
-def ladder_for(environment: Environment) -> tuple[Ladder, str]:
-    """The ladder that ``bmi`` uses in this environment, and a word on where it came from."""
+def ladder_for(environment: Environment | Bandit) -> tuple[Ladder, str]:
+    """The ladder that a meta-learner uses in this environment, and a word on where it came from."""
     if environment in SHIPPED:
         return _shipped(environment), "shipped"
-    recipe = Recipe.for_environment(environment)
-    return cached_ladder(environment, recipe, 0, lambda: train_ladder(environment)), "locally trained"
+    ladder = cached_ladder(environment, recipe_for(environment), 0, lambda: train_ladder(environment))
+    return ladder, "locally trained"

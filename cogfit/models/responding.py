@@ -7,7 +7,7 @@ import pandas as pd
 from cogfit.core.arrays import Array
 from cogfit.core.errors import ModelError
 from cogfit.core.protocol import State, Stimulus, Trial, Values
-from cogfit.core.responses import RULES
+from cogfit.core.responses import RULES, on_offer
 from cogfit.core.trials import Design
 from cogfit.models.base import Model
 
@@ -26,13 +26,23 @@ class Responding(Model):
         self.params = {**learner.params, **added}
         self.uses_choices = learner.uses_choices or any(RULES[rule].uses_choices for rule in rules)
         self.paradigm, self.draws, self.trains = learner.paradigm, learner.draws, learner.trains
-        self.screen_points, self.notes, self.warnings = learner.screen_points, learner.notes, learner.warnings
+        self.notes, self.warnings, self.sensitive_to = learner.notes, learner.warnings, learner.sensitive_to
+        self.response_params = (*learner.response_params, *added)
+        self.reports_errors = learner.reports_errors
+        # A rule can add peaks, so the learner's screen counts only where it is denser than the usual one.
+        self.screen_points = learner.screen_points if (learner.screen_points or 0) > 128 else None
 
     def start(self, p: Values, trial: Stimulus) -> State:
         return self.learner.start(p, trial)
 
     def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
-        probabilities = self.learner.predict(p, state, trial)
+        return self.respond(p, self.assess(p, state, trial), trial)
+
+    def assess(self, p: Values, state: State, trial: Stimulus) -> Array:
+        return self.learner.assess(p, state, trial)
+
+    def respond(self, p: Values, assessed: Array, trial: Stimulus) -> Array:
+        probabilities = on_offer(self.learner.respond(p, assessed, trial), trial)
         for rule in self.rules:
             probabilities = RULES[rule].apply(p, probabilities, trial)
         return probabilities

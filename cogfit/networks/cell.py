@@ -10,9 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cogfit.core.arrays import Array
+from cogfit.paradigms.bandit.tasks import Bandit
+from cogfit.paradigms.paired.environment import Environment
 
 CHARGED = ("input", "recurrent", "readout")
 """The weights that have a posterior and count towards the description length."""
+NAMES = (*CHARGED, "input_bias", "recurrent_bias", "readout_bias", "initial")
+VALUE_SCALE = 3
+"""Action values span several rewards, which a read-out of small weights would be slow to reach."""
 MAX_LOG_SD = 15
 """Keeps a variance within the range of single precision."""
 
@@ -25,6 +30,7 @@ class Backend(NamedTuple):
     exp: Callable[[Any], Any]
     split: Callable[[Any, int], Sequence[Any]]
     """Cuts the second-last axis into equal parts."""
+    join: Callable[[list[Any], int], Any]
 
 
 def _split(array: Array, parts: int) -> list[Array]:
@@ -40,20 +46,31 @@ def _sigmoid(array: Array) -> Array:
     return np.asarray(result)
 
 
-NUMPY = Backend(_sigmoid, np.tanh, np.exp, _split)
+NUMPY = Backend(_sigmoid, np.tanh, np.exp, _split, np.concatenate)
 
 
-def weight_shapes(units: int, cues: int) -> dict[str, tuple[int, int]]:
-    """The shape of every weight in a network that reads ``observation`` and feeds ``cue_weights``."""
+def weight_shapes(units: int, environment: Environment | Bandit) -> dict[str, tuple[int, int]]:
+    if isinstance(environment, Bandit):
+        inputs, outputs = environment.arms + 1, environment.arms
+    else:
+        inputs, outputs = environment.cues + 2, 2 * environment.cues
     return {
-        "input": (3 * units, cues + 2),
+        "input": (3 * units, inputs),
         "recurrent": (3 * units, units),
-        "readout": (2 * cues, units),
+        "readout": (outputs, units),
         "input_bias": (3 * units, 1),
         "recurrent_bias": (3 * units, 1),
-        "readout_bias": (2 * cues, 1),
+        "readout_bias": (outputs, 1),
         "initial": (units, 1),
     }
+
+
+def of_units(name: str, units: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """Masks of the rows and columns of a weight that remain when only the flagged units do."""
+    rows, columns = np.ones(shape[0], dtype=bool), np.ones(shape[1], dtype=bool)
+    if not name.startswith("readout"):
+        rows = units if name == "initial" else np.tile(units, 3)
+    return rows, units if name in ("recurrent", "readout") else columns
 
 
 def observation(cues: Array, a_wins: Array) -> Array:
@@ -61,10 +78,23 @@ def observation(cues: Array, a_wins: Array) -> Array:
     return np.concatenate([cues, a_wins[..., None, :], ~a_wins[..., None, :]], axis=-2, dtype=np.float32)
 
 
+def pull_observation(backend: Backend, reward: Any, chosen: Any) -> Any:
+    """(..., 1 + arms, lanes): a (..., 1, lanes) reward and the arm that earned it, one-hot."""
+    return backend.join([reward, chosen], -2)
+
+
+def action_values(weights: Mapping[str, Any], hidden: Any) -> Any:
+    """(..., arms, lanes), in the standardised task's units."""
+    return VALUE_SCALE * (weights["readout"] @ hidden + weights["readout_bias"])
+
+
 def gru_step(backend: Backend, weights: Mapping[str, Any], hidden: Any, seen: Any) -> Any:
     """The next hidden state. The reset gate acts after the recurrent product, as in ``torch.nn.GRU``."""
-    reset_in, keep_in, new_in = backend.split(weights["input"] @ seen + weights["input_bias"], 3)
-    reset_old, keep_old, new_old = backend.split(weights["recurrent"] @ hidden + weights["recurrent_bias"], 3)
+    driven, recalled = weights["input"] @ seen, weights["recurrent"] @ hidden
+    driven += weights["input_bias"]
+    recalled += weights["recurrent_bias"]
+    reset_in, keep_in, new_in = backend.split(driven, 3)
+    reset_old, keep_old, new_old = backend.split(recalled, 3)
     candidate = backend.tanh(new_in + backend.sigmoid(reset_in + reset_old) * new_old)
     return candidate + backend.sigmoid(keep_in + keep_old) * (hidden - candidate)
 

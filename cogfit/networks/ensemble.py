@@ -1,56 +1,75 @@
-"""Weight draws of a rung, arranged so that their mean prediction has little Monte Carlo error."""
+"""Weight draws, arranged so that their mean prediction has little Monte Carlo error."""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from scipy.special import ndtri
 
 from cogfit.core.arrays import Array
-from cogfit.networks.cell import CHARGED
-from cogfit.networks.ladder import Rung
+from cogfit.networks.ladder import Network
 
 
-def draws_for(rung: Rung, most: int) -> int:
+def draws_for(network: Network, most: int) -> int:
     """An even number up to ``most``, spent where the error is.
 
     That is in networks of four to six units: smaller ones have few dimensions to integrate, and wider ones
     are lightly penalised and so carry little noise.
     """
-    share = min(rung.units / 4, 1, (6 / max(rung.units, 1)) ** 2)
+    share = min(network.units / 4, 1, (6 / max(network.units, 1)) ** 2)
     return 2 * max(int(most * share / 2), 4)
 
 
-def weight_draws(rung: Rung, n_draws: int, seed: int) -> dict[str, Array]:
-    """The rung's weights with a leading axis of draws, or of one draw if it has no noise, then their mirrors.
+def mirrored_draws(network: Network, n_draws: int, seed: int) -> dict[str, Array]:
+    """A paired-comparison network's weights with a leading axis: its draws, then their mirrors.
 
     A mirror sees every trial with the options swapped, so that it cannot matter which of them is called A.
     """
-    noisy = {name: rung.sd[name] > 0 for name in CHARGED}
     # The means are linear in their read-out, so its noise is not drawn but added exactly to the variance.
-    n_cues = len(noisy["readout"]) // 2
-    noisy["readout"][:n_cues] = False
+    of_means, of_sds = np.split(network.sd["readout"], 2)
+    sd = {**network.sd, "readout": np.concatenate([0 * of_means, of_sds])}
+    drawn = _drawn(network.mean, sd, n_draws, np.random.default_rng(seed))
+    seen = drawn["input"]
+    mirror = drawn | {"input": np.concatenate([-seen[..., :-2], seen[..., -1:], seen[..., -2:-1]], axis=-1)}
+    both = {name: np.concatenate([drawn[name], mirror[name]]) for name in drawn}
+    return {**network.mean, **both, "mean_readout_variance": of_means**2}
+
+
+def pooled_draws(networks: Sequence[Network], n_draws: int, seed: int) -> dict[str, Array]:
+    """About ``n_draws`` draws, shared evenly among the networks, along one leading axis."""
+    rng, each = np.random.default_rng(seed), 2 * max(round(n_draws / len(networks) / 2), 1)
+    padded = [network.widened(max(other.units for other in networks)) for network in networks]
+    parts = [{**network.mean, **_drawn(network.mean, network.sd, each, rng)} for network in padded]
+    return {
+        name: np.concatenate([np.broadcast_to(part[name], (each, *array.shape)) for part in parts])
+        for name, array in padded[0].mean.items()
+    }
+
+
+def _drawn(
+    mean: Mapping[str, Array], sd: Mapping[str, Array], n: int, rng: np.random.Generator
+) -> dict[str, Array]:
+    """``n`` draws of the weights that have an sd, or one if none of them is noisy."""
+    noisy = {name: array > 0 for name, array in sd.items()}
     counts = [int(mask.sum()) for mask in noisy.values()]
-    noise = balanced_normals(n_draws, sum(counts), seed) if any(counts) else np.zeros((1, 0))
-    weights = {**rung.mean, "mean_readout_variance": rung.sd["readout"][:n_cues] ** 2}
+    noise = balanced_normals(n, sum(counts), rng) if any(counts) else np.zeros((1, 0))
+    weights = {}
     for (name, mask), part in zip(
         noisy.items(), np.split(noise, np.cumsum(counts)[:-1], axis=1), strict=True
     ):
-        drawn = np.repeat(rung.mean[name][None], len(noise), axis=0)
-        drawn[:, mask] += rung.sd[name][mask] * part
-        mirror = drawn
-        if name == "input":
-            mirror = np.concatenate([-drawn[..., :-2], drawn[..., -1:], drawn[..., -2:-1]], axis=-1)
-        weights[name] = np.concatenate([drawn, mirror])
+        weights[name] = np.repeat(mean[name][None], len(noise), axis=0)
+        weights[name][:, mask] += sd[name][mask] * part
     return weights
 
 
-def balanced_normals(n_draws: int, n_dimensions: int, seed: int) -> Array:
+def balanced_normals(n_draws: int, n_dimensions: int, rng: np.random.Generator) -> Array:
     """(draws, dimensions) standard normals in antithetic pairs, stratified, and nearly uncorrelated."""
-    rng = np.random.default_rng(seed)
     half = n_draws // 2
     normals = rng.standard_normal((half, n_dimensions))
-    for _ in range(3):
+    for _ in range(3 if half >= n_dimensions else 1):
         # The nearest orthogonal matrix removes correlations; ranks then restore exact normal margins.
-        left, _, right = np.linalg.svd(normals, full_matrices=False)
-        normals = left @ right
+        if half >= n_dimensions:
+            left, _, right = np.linalg.svd(normals, full_matrices=False)
+            normals = left @ right
         strata = np.abs(normals).argsort(axis=0).argsort(axis=0) + rng.random(normals.shape)
         normals = np.sign(normals) * -ndtri((half - strata) / n_draws)
     return np.concatenate([normals, -normals])

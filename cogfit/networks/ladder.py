@@ -1,4 +1,4 @@
-"""A ladder: the networks of one environment, from guessing to beta = 0, and its file format."""
+"""A ladder: the networks of one environment under ever looser bounds, and its file format."""
 
 import json
 import math
@@ -6,7 +6,7 @@ import os
 import zipfile
 import zlib
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,30 +16,31 @@ import pandas as pd
 from cogfit.core.arrays import Array
 from cogfit.core.errors import ModelError
 from cogfit.core.files import written_atomically
-from cogfit.networks.cell import CHARGED, weight_shapes
+from cogfit.networks.cell import CHARGED, NAMES, of_units, weight_shapes
+from cogfit.paradigms.bandit.tasks import Bandit
 from cogfit.paradigms.paired.environment import Environment
 
 FORMAT_VERSION = 1
 MAX_UNPACKED_BYTES = 200 * 2**20
+ENVIRONMENTS: dict[str, type[Environment | Bandit]] = {"paired": Environment, "bandit": Bandit}
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError),
+    *(ValueError, KeyError, TypeError, OverflowError),
+)
 
 
 @dataclass(frozen=True, eq=False)
-class Rung:
-    """One network. Pruned weights have mean and sd 0, and units that reach no output are gone."""
+class Network:
+    """Pruned weights have mean and sd 0, and units that reach no output are gone."""
 
     beta: float
-    nll: float
-    """The objective's data term on fresh tasks: nats a trial under a single weight draw."""
+    loss: float
+    """On fresh tasks, under single weight draws: nats a trial, or a bandit's regret an episode."""
     description_length: float
     """In nats. Infinite without a penalty, where weights are stored exactly."""
     mean: Mapping[str, Array]
     sd: Mapping[str, Array]
     """For the charged weights."""
-
-    @classmethod
-    def guessing(cls, cues: int) -> "Rung":
-        zeros = {name: np.zeros(shape, np.float32) for name, shape in weight_shapes(0, cues).items()}
-        return cls(math.inf, math.log(2), 0.0, zeros, {name: zeros[name] for name in CHARGED})
 
     @property
     def units(self) -> int:
@@ -49,44 +50,71 @@ class Rung:
     def live_weights(self) -> int:
         return sum(int(np.count_nonzero(self.mean[name])) for name in CHARGED)
 
+    def widened(self, units: int) -> "Network":
+        """The same network with idle units added, so that it can be stacked with wider ones."""
+
+        def padded(weights: Mapping[str, Array]) -> dict[str, Array]:
+            result = {}
+            for name, array in weights.items():
+                rows, columns = of_units(name, np.arange(units) < self.units, array.shape)
+                result[name] = np.zeros((len(rows), len(columns)), dtype=array.dtype)
+                result[name][np.ix_(rows, columns)] = array
+            return result
+
+        return replace(self, mean=padded(self.mean), sd=padded(self.sd))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Ladder:
-    """Meta-learned networks for one environment, most bounded first."""
+    """Meta-learned networks, most bounded first. Those with one beta form a rung, and are pooled."""
 
-    environment: Environment
+    environment: Environment | Bandit
     recipe: Mapping[str, float]
     """A record of how it was trained. Using the ladder does not depend on it."""
     seed: int
-    rungs: tuple[Rung, ...]
+    networks: tuple[Network, ...]
     generator: str | None = None
     """The user's function that drew the tasks, if one did. ``environment`` then only summarises them."""
 
+    @property
+    def paradigm(self) -> str:
+        return next(name for name, kind in ENVIRONMENTS.items() if isinstance(self.environment, kind))
+
+    @property
+    def betas(self) -> list[float]:
+        return list(dict.fromkeys(network.beta for network in self.networks))
+
+    def at(self, beta: float) -> list[Network]:
+        return [network for network in self.networks if network.beta == beta]
+
     def table(self) -> pd.DataFrame:
-        """One row a rung."""
-        columns = ["beta", "nll", "description_length", "units", "live_weights"]
-        return pd.DataFrame(
-            [[getattr(rung, name) for name in columns] for rung in self.rungs], columns=columns
-        )
+        """One row a rung, with the means over its networks."""
+        fields = ["beta", "loss", "description_length", "units", "live_weights"]
+        table = pd.DataFrame([{name: getattr(network, name) for name in fields} for network in self.networks])
+        table = table.groupby("beta", sort=False).mean().reset_index()
+        return table.rename(columns={"loss": "nll" if self.paradigm == "paired" else "regret"})
 
     def __repr__(self) -> str:
-        return f"Ladder for {self.generator or self.environment}\n{self.table().to_string(index=False)}"
+        table = self.table().to_string(index=False, float_format="{:.4g}".format)
+        return f"Ladder for {self.generator or self.environment}\n{table}"
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the ladder as plain arrays and a JSON header. The file appears whole or not at all."""
         header = {
             "format_version": FORMAT_VERSION,
-            "paradigm": "paired",
+            "paradigm": self.paradigm,
             "environment": asdict(self.environment),
             "recipe": dict(self.recipe),
             "seed": self.seed,
             "generator": self.generator,
         }
-        arrays: dict[str, Any] = {"header": json.dumps(header)}
-        arrays["rungs"] = [[rung.beta, rung.nll, rung.description_length, rung.units] for rung in self.rungs]
-        names = weight_shapes(0, 0)
-        arrays["mean"] = np.concatenate([rung.mean[name].ravel() for rung in self.rungs for name in names])
-        arrays["sd"] = np.concatenate([rung.sd[name].ravel() for rung in self.rungs for name in CHARGED])
+        networks = self.networks
+        arrays: dict[str, Any] = {
+            "header": json.dumps(header, default=int),
+            "rungs": [[each.beta, each.loss, each.description_length, each.units] for each in networks],
+            "mean": np.concatenate([each.mean[name].ravel() for each in networks for name in NAMES]),
+            "sd": np.concatenate([each.sd[name].ravel() for each in networks for name in CHARGED]),
+        }
         with written_atomically(Path(path)) as file:
             np.savez_compressed(file, **arrays)
 
@@ -104,17 +132,11 @@ class Ladder:
             raise ModelError(f"{path} is not a usable ladder file: {str(error).rstrip('.')}.") from error
 
 
-_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, MemoryError),
-    *(ValueError, KeyError, TypeError, OverflowError),
-)
-
-
 def _ladder_from(arrays: Mapping[str, Array]) -> Ladder:
     header = json.loads(str(arrays["header"]))
     if header["format_version"] != FORMAT_VERSION:
         raise ValueError(f"it has format {header['format_version']}, and this cogfit reads {FORMAT_VERSION}")
-    environment = Environment(**header["environment"])
+    environment = ENVIRONMENTS[header["paradigm"]](**header["environment"])
     flat = {part: arrays[part].astype(np.float32) for part in ("mean", "sd")}
     if not all(np.isfinite(values).all() for values in flat.values()):
         raise ValueError("some weights are not finite")
@@ -123,14 +145,14 @@ def _ladder_from(arrays: Mapping[str, Array]) -> Ladder:
         taken, flat[part] = np.split(flat[part], [math.prod(shape)])
         return taken.reshape(shape)
 
-    rungs = []
-    for beta, nll, description_length, units in arrays["rungs"].tolist():
-        shapes = weight_shapes(int(units), environment.cues)
-        mean = {name: take("mean", shape) for name, shape in shapes.items()}
-        rungs.append(
-            Rung(beta, nll, description_length, mean, {name: take("sd", shapes[name]) for name in CHARGED})
-        )
-    betas = [rung.beta for rung in rungs]
-    if any(len(rest) for rest in flat.values()) or len(set(betas)) < len(betas) or betas[-1:] != [0]:
+    networks = []
+    for beta, loss, description_length, units in arrays["rungs"].tolist():
+        if not beta >= 0:
+            raise ValueError(f"it has a rung with beta {beta}")
+        shapes = weight_shapes(int(units), environment)
+        mean = {name: take("mean", shapes[name]) for name in NAMES}
+        sd = {name: take("sd", shapes[name]) for name in CHARGED}
+        networks.append(Network(beta, loss, description_length, mean, sd))
+    if not networks or any(len(rest) for rest in flat.values()):
         raise ValueError("its list of rungs does not match its weights")
-    return Ladder(environment, dict(header["recipe"]), header["seed"], tuple(rungs), header["generator"])
+    return Ladder(environment, dict(header["recipe"]), header["seed"], tuple(networks), header["generator"])

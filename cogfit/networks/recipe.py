@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from cogfit.core.errors import ModelError
+from cogfit.paradigms.bandit.tasks import Bandit
 from cogfit.paradigms.paired.environment import Environment
 
 
@@ -32,8 +32,6 @@ class Recipe:
     @classmethod
     def for_environment(cls, environment: Environment, effort: float = 1.0) -> "Recipe":
         """A recipe of about a minute for short tasks and three for long ones, times ``effort``."""
-        if not 0 < effort <= 1000:
-            raise ModelError(f"The effort must be above 0 and at most 1000, not {effort:g}.")
         trials = environment.trials
         batch = 64 if trials <= 40 else 32
         # Time per step relative to the thesis's design, and the time allowed on the same scale.
@@ -57,3 +55,44 @@ class Recipe:
             unbounded_steps=steps(4500),
             unbounded_rate=0.0075 if effort < 3 else 0.005,
         )
+
+
+@dataclass(frozen=True)
+class BanditRecipe:
+    """The same for Q-learning, whose rungs have the thesis's betas."""
+
+    pooled: int
+    """Independent networks in each rung."""
+    batch: int
+    shared_steps: int
+    penalised_steps: int
+    discount: float
+    units: int = 16
+    highest_log2_beta: int = -7
+    lowest_log2_beta: int = -13
+    trace: float = 0.75
+    """Lambda: a return looks about four trials ahead before it trusts the target network."""
+    exploration: float = 0.1
+    """The share of random choices, which teach the values of arms that a greedy network would never pull."""
+    learning_rate: float = 0.01
+    revision: int = 1
+
+    @property
+    def betas(self) -> list[float]:
+        return [2.0**power for power in range(self.highest_log2_beta, self.lowest_log2_beta - 1, -1)]
+
+    @classmethod
+    def for_environment(cls, task: Bandit, effort: float = 1.0) -> "BanditRecipe":
+        """A recipe of about three minutes, times ``effort``."""
+        long = task.trials > 20
+        batch = 16 if long else 48
+        pooled = 2 if long else 4 if effort < 3 else 8
+        cost = (task.trials + 2) / 12 * (0.42 if long else pooled / 4)
+        share = effort / max(cost, 1.0)
+        return cls(pooled, batch, math.ceil(1500 * share), math.ceil(4500 * share), 0.9 if long else 0.96)
+
+
+def recipe_for(environment: Environment | Bandit, effort: float = 1.0) -> Recipe | BanditRecipe:
+    if isinstance(environment, Bandit):
+        return BanditRecipe.for_environment(environment, effort)
+    return Recipe.for_environment(environment, effort)

@@ -55,6 +55,7 @@ NUMBERED_NAMES = {
     "cues_or_features": (r"x(\d+)", r"cue(\d+)"),
     "features": (r"feature(\d+)", r"f(\d+)", r"dim(\d+)"),
     "payoffs": (r"payoff(\d+)",),
+    "available": (r"available(\d+)",),
 }
 PREFIXES = {"cues": "cue_diff_", "features": "feature_value_"}
 """What follows one of these is the name of a cue or feature."""

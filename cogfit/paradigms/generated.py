@@ -8,6 +8,13 @@ import pandas as pd
 from cogfit.core.arrays import Array, offsets_of
 from cogfit.core.trials import Trials
 
+TRIAL_COUNTS = (0, 5, 10, 15, 20, 30, 40, 60, 80, 100, 120, 170, 200, 250, 300, 400, 500)
+
+
+def rounded_up(trials: int) -> int:
+    """The length of the generated episodes that stand for a study's, so that like studies share a ladder."""
+    return next((count for count in TRIAL_COUNTS if count >= trials), trials)
+
 
 def generated_trials(*, lengths: Array, n_participants: int, **fields: Any) -> Trials:
     """Trials from the `Trials` fields that hold data. The episodes are shared out evenly among participants."""

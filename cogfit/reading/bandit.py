@@ -34,11 +34,12 @@ def read_bandit(roles: Roles, people: People) -> Content:
     feedback = roles.condition("feedback", default=True) & answered
     full = roles.condition("full_feedback", default=False)
     chosen = response == np.arange(len(options.keys))[:, None]
-    shown = (chosen | full) & feedback
+    available = _available(roles, chosen)
+    shown = (chosen | full) & feedback & available
     hidden = {}
     if payoff_columns:
         payoffs = _payoffs(roles, payoff_columns, shown)
-        if np.isfinite(payoffs[:, feedback]).all():
+        if np.isfinite(payoffs[available & feedback]).all():
             hidden = {"payoffs": payoffs, "full_feedback": full}
         reward = payoffs[response, np.arange(len(response))]
         if reward_column and (differs := feedback & (reward_column.numbers(feedback) != reward)).any():
@@ -59,7 +60,7 @@ def read_bandit(roles: Roles, people: People) -> Content:
         response=response,
         answered=answered,
         feedback=feedback,
-        stimuli={"available": np.ones(chosen.shape, dtype=bool)},
+        stimuli={"available": available},
         outcomes={
             "reward": np.where(feedback, reward, np.nan),
             "seen_payoffs": np.where(shown, payoffs, np.nan),
@@ -144,6 +145,27 @@ def _payoffs(roles: Roles, columns: list[Column], shown: Array) -> Array:
         )
     roles.record("payoffs", columns, "{} (the chosen arm's is the reward)")
     return np.stack([_seen(roles, column, rows) for column, rows in zip(columns, shown, strict=True)])
+
+
+def _available(roles: Roles, chosen: Array) -> Array:
+    columns = [roles.table[name] for name in roles.family("available")]
+    if not columns:
+        return np.ones(chosen.shape, dtype=bool)
+    if len(columns) != len(chosen):
+        raise DataError(
+            f"--available takes one column for each of the {len(chosen)} arms, in the order of --options, "
+            f"not {listed(column.name for column in columns)}."
+        )
+    roles.record("available", columns, "{}")
+    truths, answered = np.stack([column.truths() for column in columns]), chosen.any(axis=0)
+    for column, truth, taken in zip(columns, truths, chosen, strict=True):
+        if (unknown := np.isnan(truth) & answered).any():
+            raise column.error(unknown, "where 1 or 0 must say whether the arm was on offer.")
+        if (impossible := taken & (truth == 0)).any():
+            raise column.error(
+                impossible, "but that arm was chosen. Check the order of --available and --options."
+            )
+    return np.asarray((truths == 1) | ~(truths == 1).any(axis=0))
 
 
 def _check_is_reward(roles: Roles, column: Column, options: Options, people: People) -> None:

@@ -33,6 +33,9 @@ def to_frame(trials: Trials) -> pd.DataFrame:
         stored["participant_group"] = np.array(trials.groups, dtype=object)[trials.row_owner]
     if trials.paradigm == "bandit":
         stored |= {"choice": labelled(trials.response), **_rewards(trials)}
+        if trials.withholds_options:
+            stored |= {f"available_{i + 1}": arm for i, arm in enumerate(trials.stimuli["available"])}
+        stored |= {f"true_mean_{i + 1}": arm for i, arm in enumerate(trials.hidden.get("means", ()))}
         answered = could_teach = trials.response >= 0
     else:
         role, stimulus = ("cues", "raw_cues") if trials.paradigm == "paired" else ("features", "features")

@@ -11,7 +11,7 @@ from cogfit.reading.wording import flag, listed, quoted
 _PAIRED_KEYS = ("cues", "cues_a", "cues_b", "validities", "weights", "told", "scale")
 APPLIES_TO = {
     **dict.fromkeys(_PAIRED_KEYS, ("paired",)),
-    **dict.fromkeys(("reward", "payoffs", "full_feedback"), ("bandit",)),
+    **dict.fromkeys(("reward", "payoffs", "available", "full_feedback"), ("bandit",)),
     **dict.fromkeys(("choice", "options"), ("paired", "bandit", "category")),
     "correct": ("paired", "category"),
     "features": ("category", "regression"),

@@ -73,6 +73,9 @@ def read_with_roles(data: Data, settings: Settings) -> tuple[Trials, Roles]:
     content = _content(roles, people, paradigm)
     ordering = ordering_of(roles, people, paradigm)
     scored = content.answered & ~roles.condition("forced", default=False)
+    if "available" in content.stimuli:
+        # With one arm on offer there is nothing to choose.
+        scored &= content.stimuli["available"].sum(axis=0, dtype=np.uint8) > 1
     _check_everyone_is_scored(roles, people, scored)
     groups = groups_of(roles, people)
     roles.assumptions += overlooked(roles)

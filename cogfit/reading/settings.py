@@ -17,7 +17,17 @@ MAX_SPEC_BYTES = 2**20
 NONE = "none"
 
 ONE_COLUMN = ("choice", "response", "outcome", "correct", "reward", "group")
-MANY_COLUMNS = ("participant", "episode", "trial", "cues", "cues_a", "cues_b", "payoffs", "features")
+MANY_COLUMNS = (
+    "participant",
+    "episode",
+    "trial",
+    "cues",
+    "cues_a",
+    "cues_b",
+    "payoffs",
+    "available",
+    "features",
+)
 CONDITIONS = ("forced", "feedback", "full_feedback")
 REPEATABLE = ("missing", "derive", "where")
 NUMBERS = ("validities", "weights")

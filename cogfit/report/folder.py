@@ -16,7 +16,15 @@ from cogfit.core.errors import CogfitError
 from cogfit.report.spreadsheet import write_csv
 
 RECORD = "run.json"
-TABLES = ("evidence.csv", "parameters.csv", "group.csv", "by_group.csv", "rungs.csv", "predictions.csv")
+TABLES = (
+    "evidence.csv",
+    "parameters.csv",
+    "group.csv",
+    "by_group.csv",
+    "rungs.csv",
+    "weights.csv",
+    "predictions.csv",
+)
 REPLACED = ".cogfit-replaced"
 """Holds the earlier results during the swap. Only one run can create it, so it is also the lock."""
 

@@ -22,7 +22,12 @@ def save_fits(
     folder: ResultsFolder, result: Fitted, command: str, options: Mapping[str, Any], seed: int
 ) -> None:
     """Write the result of ``fit`` or ``compare``."""
-    whole = {"evidence.csv": result.evidence, "parameters.csv": result.parameters, "rungs.csv": result.rungs}
+    whole = {
+        "evidence.csv": result.evidence,
+        "parameters.csv": result.parameters,
+        "rungs.csv": result.rungs,
+        "weights.csv": result.weights,
+    }
     trials, reading = result.trials, result.trials.reading
     record = {
         "reading": {

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -33,18 +34,22 @@ def unguarded(text: str) -> str:
 def write_csv(path: Path, parts: Iterable[pd.DataFrame]) -> None:
     """Write tables with the same columns end to end, as UTF-8. Numbers keep every digit."""
     with path.open("wb") as file:
-        for position, part in enumerate(parts):
-            if position == 0:
-                file.write(f"{','.join(part.columns)}\n".encode())
-            columns, quote = {}, False
-            for name, column in part.items():
-                if pd.api.types.is_numeric_dtype(column):
-                    columns[name] = pa.array(column)
-                else:
-                    codes, distinct = pd.factorize(column)
-                    texts = [guarded(str(value)) for value in distinct]
-                    quote = quote or any(map(SEPARATOR.search, texts))
-                    columns[name] = pa.array(texts, pa.string()).take(pa.array(codes, mask=codes < 0))
-            # Arrow writes predictions far faster than pandas, but quotes either all text or none.
-            options = csv.WriteOptions(include_header=False, quoting_style="needed" if quote else "none")
-            csv.write_csv(pa.table(columns), file, options)
+        write_csv_to(file, parts)
+
+
+def write_csv_to(file: BinaryIO, parts: Iterable[pd.DataFrame]) -> None:
+    for position, part in enumerate(parts):
+        if position == 0:
+            file.write(part[:0].rename(columns=guarded).to_csv(index=False, lineterminator="\n").encode())
+        columns, quote = {}, False
+        for name, column in part.items():
+            if pd.api.types.is_numeric_dtype(column):
+                columns[name] = pa.array(column, from_pandas=True)
+            else:
+                codes, distinct = pd.factorize(column)
+                texts = [guarded(str(value)) for value in distinct]
+                quote = quote or any(map(SEPARATOR.search, texts))
+                columns[name] = pa.array(texts, pa.string()).take(pa.array(codes, mask=codes < 0))
+        # Arrow writes predictions far faster than pandas, but quotes either all text or none.
+        options = csv.WriteOptions(include_header=False, quoting_style="needed" if quote else "none")
+        csv.write_csv(pa.table(columns), file, options)

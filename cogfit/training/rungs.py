@@ -6,7 +6,8 @@ import numpy as np
 from torch import Tensor
 
 from cogfit.core.arrays import Array
-from cogfit.networks.ladder import Rung
+from cogfit.networks.cell import of_units
+from cogfit.networks.ladder import Network
 from cogfit.training.stack import Posterior
 
 # Rungs count as the same if they are closer than this share of the NLL that any description length can buy.
@@ -15,42 +16,40 @@ NEGLIGIBLE = 0.005
 """Nats a trial by which a rung must beat guessing."""
 
 
-def exported(posterior: Posterior, kept: Tensor, betas: Tensor, nlls: Tensor) -> list[Rung]:
+def exported(posterior: Posterior, betas: list[float], losses: Tensor) -> list[Network]:
     """Each network of the stack, without its pruned weights and idle units."""
     # Some weights were only jittering above the threshold when the others were pruned, and have since settled.
-    kept = kept & posterior.live()
-    means = {**posterior.unflatten(posterior.mean * kept), **posterior.free}
+    kept = posterior.prune()
+    means = posterior.means()
     sds = posterior.unflatten(posterior.log_sd.exp() * kept)
     costs = posterior.unflatten(posterior.costs() * kept)
     rungs = []
-    for i, (beta, nll) in enumerate(zip(betas.tolist(), nlls.tolist(), strict=True)):
+    for i, (beta, loss) in enumerate(zip(betas, losses.tolist(), strict=True)):
         mean, sd, cost = (
             {name: tensor[i].detach().cpu().numpy() for name, tensor in part.items()}
             for part in (means, sds, costs)
         )
         units = _units_in_use(mean)
         length = sum(float(array.sum()) for array in _restricted(cost, units).values())
-        rungs.append(
-            Rung(float(f"{beta:.3g}"), nll, length, _restricted(mean, units), _restricted(sd, units))
-        )
+        rungs.append(Network(beta, loss, length, _restricted(mean, units), _restricted(sd, units)))
     return rungs
 
 
-def distinct_rungs(rungs: list[Rung]) -> tuple[Rung, ...]:
+def distinct_rungs(rungs: list[Network]) -> tuple[Network, ...]:
     """Guessing, the rungs that differ from their neighbours in falling order of NLL, and the unpenalised one.
 
     ``rungs`` holds guessing, the network of biases alone, the penalised networks and the unpenalised one.
     """
     guessing, *middle, unbounded = rungs
-    gap = ALIKE * abs(middle[0].nll - unbounded.nll)
+    gap = ALIKE * abs(middle[0].loss - unbounded.loss)
     kept = [guessing, unbounded]
     # Of two rungs that perform alike, the shorter is the resource-rational one.
     for rung in sorted(middle, key=lambda rung: rung.description_length):
-        if rung.nll < guessing.nll - NEGLIGIBLE and all(
-            abs(rung.nll - other.nll) > gap and rung.beta != other.beta for other in kept
+        if rung.loss < guessing.loss - NEGLIGIBLE and all(
+            abs(rung.loss - other.loss) > gap and rung.beta != other.beta for other in kept
         ):
             kept.append(rung)
-    return (guessing, *sorted(kept[2:], key=lambda rung: -rung.nll), unbounded)
+    return (guessing, *sorted(kept[2:], key=lambda rung: -rung.loss), unbounded)
 
 
 def _units_in_use(mean: Mapping[str, Array]) -> Array:
@@ -64,14 +63,4 @@ def _units_in_use(mean: Mapping[str, Array]) -> Array:
 
 
 def _restricted(weights: Mapping[str, Array], units: Array) -> dict[str, Array]:
-    gates, every = np.tile(units, 3), slice(None)
-    axes: dict[str, tuple[Array | slice, Array | slice]] = {
-        "input": (gates, every),
-        "recurrent": (gates, units),
-        "readout": (every, units),
-        "input_bias": (gates, every),
-        "recurrent_bias": (gates, every),
-        "readout_bias": (every, every),
-        "initial": (units, every),
-    }
-    return {name: array[axes[name][0]][:, axes[name][1]] for name, array in weights.items()}
+    return {name: array[np.ix_(*of_units(name, units, array.shape))] for name, array in weights.items()}

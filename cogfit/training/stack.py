@@ -7,29 +7,35 @@ import torch
 from torch import Tensor
 
 from cogfit.networks.cell import CHARGED, Backend, weight_shapes
+from cogfit.paradigms.bandit.tasks import Bandit
+from cogfit.paradigms.paired.environment import Environment
+from cogfit.training.descent import LOG_SD_RATE
 
 TORCH = Backend(
     torch.sigmoid,
     torch.tanh,
     torch.exp,
     lambda tensor, parts: tensor.split([tensor.shape[-2] // parts] * parts, -2),
+    torch.cat,
 )
 
 PRUNED_LOG_ALPHA = 3.0
 FIRST_LOG_SD = -5.0
 
 
-def fresh_weights(units: int, cues: int, generator: torch.Generator) -> dict[str, Tensor]:
+def fresh_weights(
+    units: int, environment: Environment | Bandit, generator: torch.Generator
+) -> dict[str, Tensor]:
     """One untrained network, as a stack of one."""
     reach = 1 / math.sqrt(max(units, 1))
     return {
         name: reach * (2 * torch.rand(1, *shape, generator=generator, device=generator.device) - 1)
-        for name, shape in weight_shapes(units, cues).items()
+        for name, shape in weight_shapes(units, environment).items()
     }
 
 
 class Posterior:
-    """A factorised normal over the charged weights of several networks, which start as copies of one."""
+    """A factorised normal over the charged weights of several networks, which start as copies of a stack."""
 
     def __init__(self, start: Mapping[str, Tensor], copies: int) -> None:
         self._shapes = {name: start[name].shape[1:] for name in CHARGED}
@@ -43,6 +49,13 @@ class Posterior:
             if name not in CHARGED
         }
 
+        self.kept: Tensor | None = None
+
+    def groups(self, rate: float) -> list[tuple[list[Tensor], float]]:
+        """The tensors to train, with their learning rates."""
+        free = [tensor for tensor in self.free.values() if tensor.requires_grad]
+        return [([self.mean, *free], rate), ([self.log_sd], LOG_SD_RATE * rate)]
+
     def _log_alpha(self) -> Tensor:
         return 2 * self.log_sd - torch.log(self.mean**2 + 1e-16)
 
@@ -53,15 +66,22 @@ class Posterior:
             -log_alpha
         )
 
-    def live(self) -> Tensor:
-        """(networks, weights): which weights carry more signal than the pruning threshold."""
-        return self._log_alpha() < PRUNED_LOG_ALPHA
+    def prune(self) -> Tensor:
+        """Zero, for good, the weights that are mostly noise. Returns (networks, weights) flags of the rest."""
+        live = self._log_alpha() < PRUNED_LOG_ALPHA
+        self.kept = live if self.kept is None else self.kept & live
+        return self.kept
 
-    def draw(self, generator: torch.Generator, kept: Tensor | None = None) -> dict[str, Tensor]:
-        """One draw of every network. Weights outside ``kept`` are zero."""
+    def draw(self, generator: torch.Generator) -> dict[str, Tensor]:
+        """One draw of every network."""
         noise = torch.randn(self.mean.shape, generator=generator, device=generator.device)
-        flat = torch.addcmul(self.mean, self.log_sd.exp(), noise)
-        return {**self.unflatten(flat if kept is None else flat * kept), **self.free}
+        return self._weights(torch.addcmul(self.mean, self.log_sd.exp(), noise))
+
+    def means(self) -> dict[str, Tensor]:
+        return self._weights(self.mean)
+
+    def _weights(self, flat: Tensor) -> dict[str, Tensor]:
+        return {**self.unflatten(flat if self.kept is None else flat * self.kept), **self.free}
 
     def unflatten(self, flat: Tensor) -> dict[str, Tensor]:
         parts = torch.split(flat, [shape.numel() for shape in self._shapes.values()], dim=1)

@@ -8,7 +8,7 @@ from scipy import optimize
 import cogfit
 from cogfit import Environment, Model, ModelError, Param, get_model, sample_trials
 from cogfit.fitting import fit_all
-from cogfit.fitting.optimiser import maximise
+from cogfit.fitting.optimiser import EXACT, maximise
 
 
 @given(st.integers(0, 1000), st.integers(1, 5))
@@ -22,7 +22,7 @@ def test_bounded_quadratics_against_least_squares(seed, dimensions):
     def objective(jobs, points):
         return -(np.einsum("nij,nj->ni", roots[jobs], points - centres[jobs]) ** 2).sum(axis=1)
 
-    found = maximise(objective, 3, dimensions, 32, 1e-9)
+    found = maximise(objective, 3, dimensions, 32, EXACT)
     exact = [
         -2 * optimize.lsq_linear(a, a @ c, (0, 1), "bvls").cost for a, c in zip(roots, centres, strict=True)
     ]
@@ -35,7 +35,7 @@ def test_a_narrow_high_peak_beats_a_broad_one(place):
     def objective(jobs, points):
         return np.maximum(1 - ((points[:, 0] - place) / 0.012) ** 2, -100 * (points[:, 0] - 0.8) ** 2)
 
-    assert maximise(objective, 1, 1, 32, 1e-9).point[0, 0] == pytest.approx(place, abs=1e-4)
+    assert maximise(objective, 1, 1, 32, EXACT).point[0, 0] == pytest.approx(place, abs=1e-4)
 
 
 @pytest.fixture(scope="module")

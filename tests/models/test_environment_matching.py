@@ -8,15 +8,17 @@ from scipy import stats
 import cogfit
 from cogfit import Environment, ModelError, sample_trials
 from cogfit.core.trials import TOLD
-from cogfit.models.paired.meta import environment_of
+from cogfit.models.catalogue import environment_of
 from cogfit.paradigms.paired.environment import _lkj_factors
 from cogfit.paradigms.paired.outcome_rule import outcome_rule
 
-CUES = ["x1", "x2", "x3", "x4"]
+CUES = [f"cue_diff_x{i}" for i in (1, 2, 3, 4)]
 
 
 def frame_of(environment, **size):
-    return cogfit.get_model("guess").simulate(sample_trials(environment, **size))
+    frame = cogfit.get_model("guess").simulate(sample_trials(environment, **size))
+    frame.attrs.clear()  # They would give away what participants were told.
+    return frame
 
 
 def rule_of(frame, **keywords):
@@ -58,7 +60,7 @@ def test_units_matter_only_without_scaling():
 
 def test_choices_play_no_part():
     frame = frame_of(Environment(told="direction"))
-    single_cue = frame.assign(choice=np.where(frame.x1 < 0, "A", "B"))
+    single_cue = frame.assign(choice=np.where(frame[CUES[0]] < 0, "A", "B"))
     assert rule_of(single_cue) == rule_of(frame)
 
 

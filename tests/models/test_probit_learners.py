@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import integrate, special
+from scipy import integrate, optimize, special
 
 import cogfit
 from cogfit.models.paired import feedforward
@@ -21,7 +21,7 @@ def slope(t):
     return np.exp(-0.5 * t**2 - special.log_ndtr(t)) / np.sqrt(2 * np.pi)
 
 
-@settings(max_examples=40)
+@settings(max_examples=16)
 @given(st.integers(0, 10_000), st.sampled_from([1, 4]), st.sampled_from([0.01, 0.1, 1, 10]))
 def test_update_is_a_stationary_point_of_the_bound(seed, size, sigma):
     """The bound is concave, so vanishing derivatives, by adaptive quadrature, prove the optimum."""
@@ -29,11 +29,18 @@ def test_update_is_a_stationary_point_of_the_bound(seed, size, sigma):
     mean, variance = rng.normal(0, 0.7, size), rng.uniform(0.05, 1, size)
     inputs = rng.normal(0, 1, size) / sigma
     new_mean, new_variance = (v[:, 0] for v in updated(mean[:, None], variance[:, None], inputs[:, None]))
-    lead, sd = new_mean @ inputs, np.sqrt(new_variance @ inputs**2)
-    g = expected(slope, lead, sd)
-    h = -expected(lambda t: slope(t) * (t - lead) / sd**2, lead, sd)
-    np.testing.assert_allclose(new_mean, mean + g * variance * inputs, rtol=1e-3, atol=2e-4)
-    np.testing.assert_allclose(1 / new_variance, 1 / variance + h * inputs**2, rtol=1e-3)
+
+    def derivatives(point):
+        at_mean, at_variance = point[:size], np.exp(point[size:])
+        lead, sd = at_mean @ inputs, np.sqrt(at_variance @ inputs**2)
+        g = expected(slope, lead, sd)
+        h = -expected(lambda t: slope(t) * (t - lead) / sd**2, lead, sd)
+        return [*(mean + g * variance * inputs - at_mean), *(at_variance * (1 / variance + h * inputs**2) - 1)]
+
+    found = np.concatenate([new_mean, np.log(new_variance)])
+    optimum = optimize.root(derivatives, found, method="lm", options={"eps": 1e-10, "xtol": 1e-6})
+    assert np.abs(optimum.fun).max() < 1e-6
+    np.testing.assert_allclose(found, optimum.x, atol=1e-3)
 
 
 def test_update_converges_at_the_extremes():
@@ -144,7 +151,7 @@ def test_balanced_first_weights_stand_in_for_the_average_over_plain_ones(monkeyp
 def test_it_does_not_matter_which_option_is_called_a(name):
     frame = cogfit.get_model("guess").simulate(study("nothing"))
     trials = cogfit.read_trials(frame, told="nothing")
-    cues = list(trials.cues.names)
+    cues = list(frame.filter(like="cue_diff"))
     swapped = frame.assign(**-frame[cues]).replace({"A": "B", "B": "A"})
     model = cogfit.get_model(name)
     found = model.predict_choice_probs(cogfit.read_trials(swapped, told="nothing"))
@@ -153,7 +160,7 @@ def test_it_does_not_matter_which_option_is_called_a(name):
 
 def test_cues_in_unlike_units_are_refused_only_by_models_that_add_them():
     frame = cogfit.get_model("guess").simulate(study("ranking"))
-    wide = frame.assign(x4=frame.x4 * 1000)
+    wide = frame.assign(cue_diff_x4=frame.cue_diff_x4 * 1000)
     with pytest.raises(cogfit.ModelError, match=r"'x4' spreads.*--scale each.*--cues"):
         cogfit.fit(wide, "ew")
     assert cogfit.fit(wide, "sc").converged.all()

@@ -31,7 +31,7 @@ def ladder():
 
 
 def weights_of(ladder):
-    return [array.tobytes() for rung in ladder.rungs for array in (*rung.mean.values(), *rung.sd.values())]
+    return [array.tobytes() for rung in ladder.networks for array in (*rung.mean.values(), *rung.sd.values())]
 
 
 def test_the_key_covers_environment_recipe_and_seed():

@@ -12,7 +12,7 @@ from cogfit.training.stack import Posterior, fresh_weights
 
 def test_description_length_against_the_exact_divergence():
     """Against a log-uniform prior, KL is E log|w| - log sd, up to the constant that makes pruning free."""
-    posterior = Posterior(fresh_weights(1, 1, torch.Generator()), 1)
+    posterior = Posterior(fresh_weights(1, Environment(cues=1), torch.Generator()), 1)
     log_alpha = np.linspace(-6, 6, posterior.mean.shape[1])
     with torch.no_grad():
         posterior.mean.fill_(1)
@@ -26,7 +26,7 @@ def test_a_short_training_learns_and_is_repeatable():
     environment = Environment(cues=2, trials=5)
     ladder, again = (cogfit.train_ladder(environment, effort=0.06, seed=3) for _ in range(2))
     assert ladder.table().equals(again.table())
-    assert (ladder.rungs[0].beta, ladder.rungs[-1].beta) == (np.inf, 0)
+    assert (ladder.betas[0], ladder.betas[-1]) == (np.inf, 0)
     trials = cogfit.sample_trials(environment, tasks=500, seed=9)
     ideal = cogfit.strategy_profile(trials, "io").nll[0]
     assert cogfit.strategy_profile(trials, ladder).nll.iloc[-1] < ideal + 0.05 < np.log(2) - 0.1
@@ -44,7 +44,7 @@ def test_the_users_own_world_from_the_command_line(tmp_path, monkeypatch, capsys
     monkeypatch.chdir(tmp_path)
     (tmp_path / "world.py").write_text(WORLD)
     with pytest.raises(SystemExit) as ended:
-        main(["train", "--tasks", "world.py:second_cue", "--effort", "0.03", "--out", "mine.npz"])
+        main(["train", "--task", "world.py:second_cue", "--effort", "0.03", "--out", "mine.npz"])
     assert ended.value.code == 0
     assert "Ladder for second_cue" in capsys.readouterr().out
     trials = cogfit.sample_trials(Environment(cues=3, trials=4))
@@ -71,12 +71,12 @@ def test_a_faulty_task_function(task, message):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--out", "notes.txt"], "not a ladder"),
-        (["--out", "absent/a.npz"], "Cannot write"),
-        (["--out", "a.npz", "--device", "abacus"], "--device cpu"),
-        (["--out", "a.npz", "--n-cues", "13"], "1 to 12 cues"),
-        (["--out", "a.npz", "--effort", "0"], "effort"),
-        (["--out", "a.npz", "--shipped", "--n-cues", "3"], "one source"),
+        (["--out", "notes.txt", "--task", "paired"], "not a ladder"),
+        (["--out", "absent/a.npz", "--task", "paired"], "Cannot write"),
+        (["--out", "a.npz", "--device", "abacus", "--task", "gaussian"], "--device cpu"),
+        (["--out", "a.npz", "--task", "paired:cues=13"], "1 to 12 cues"),
+        (["--out", "a.npz", "--effort", "0", "--task", "paired"], "effort"),
+        (["--out", "a.npz", "--shipped", "--task", "paired"], "one source"),
     ],
 )
 def test_train_refuses_before_it_starts(tmp_path, monkeypatch, capsys, arguments, message):

@@ -13,12 +13,11 @@ from cogfit.core.errors import ModelError
 from cogfit.core.params import Param
 from cogfit.core.protocol import State, Stimulus, Trial, Values
 from cogfit.core.responses import probit
-from cogfit.core.trials import Design, Trials
-from cogfit.models.bound import check_applies, separate_designs
+from cogfit.core.trials import Design
 from cogfit.models.ladder_sources import ladder_for
 from cogfit.models.paired.common import FeedbackLearner
 from cogfit.networks.cell import NUMPY, cue_weights, gru_step, lead, observation
-from cogfit.networks.ensemble import draws_for, weight_draws
+from cogfit.networks.ensemble import draws_for, mirrored_draws
 from cogfit.networks.ladder import Ladder
 from cogfit.paradigms.paired.environment import Environment
 from cogfit.paradigms.paired.matching import is_binary, matched_environment, trials_with_feedback
@@ -28,7 +27,7 @@ MOST_DRAWS, FEWEST_DRAWS, COARSE_SHARE = 2048, 256, 16
 ROWS_AT_MOST_DRAWS = 600
 """Beyond this many distinct trials the draws fall in proportion, to keep a large study quick."""
 
-_draws_of = lru_cache(maxsize=4)(weight_draws)
+_draws_of = lru_cache(maxsize=4)(mirrored_draws)
 
 
 class MetaLearner(FeedbackLearner):
@@ -49,7 +48,7 @@ class MetaLearner(FeedbackLearner):
                 raise ModelError(f"{self} needs feedback, --validities, --weights or --told direction.")
             matched_environment(design)
             return
-        trained, cues = self.ladder.environment, design.stimuli["cues"]
+        trained, cues = self._trained_on, design.stimuli["cues"]
         if trained.cues != len(cues):
             raise ModelError(
                 f"The ladder of {self} is for {trained.cues} cues, and these data have {len(cues)}."
@@ -65,7 +64,8 @@ class MetaLearner(FeedbackLearner):
     def bind(self, design: Design) -> Self:
         bound, matched = super().bind(design), matched_environment(design)
         ladder, origin = (self.ladder, "given") if self.ladder else ladder_for(matched)
-        trained = ladder.environment
+        bound = bound.with_(ladder=ladder)
+        trained = bound._trained_on
         if ladder.generator:
             # A user's own world has its cues in the file's order and direction, and no stated outcome rule.
             plain = replace(bound.bound_rule, order=tuple(range(trained.cues)), signs=(1,) * trained.cues)
@@ -77,9 +77,7 @@ class MetaLearner(FeedbackLearner):
         warning = (
             f"The ladder of {self} differs in {', '.join(differing)} from what matches these data: {matched}."
         )
-        return bound.with_(
-            ladder=ladder, notes=(*bound.notes, note), warnings=(warning,) if differing else ()
-        )
+        return bound.with_(notes=(*bound.notes, note), warnings=(warning,) if differing else ())
 
     def binding_key(self, design: Design) -> Hashable:
         return super().binding_key(design), outcome_rule(design).noise, bool(design.feedback.any())
@@ -90,13 +88,18 @@ class MetaLearner(FeedbackLearner):
             raise ModelError(f"{self} must be bound to a study first.")
         return self.ladder
 
+    @property
+    def _trained_on(self) -> Environment:
+        if not isinstance(environment := self.bound_ladder.environment, Environment):
+            raise ModelError(f"{self} needs a ladder that was trained on paired comparisons.")
+        return environment
+
     def _beta(self, p: Values) -> float:
-        return 0.0
+        return self.bound_ladder.betas[-1]
 
     def _weights(self, p: Values, trial: Stimulus) -> Mapping[str, Array]:
-        beta = self._beta(p)
-        rung = next(rung for rung in self.bound_ladder.rungs if rung.beta == beta)
-        return _draws_of(rung, draws_for(rung, self.draws), trial.seed)
+        network = self.bound_ladder.at(self._beta(p))[0]
+        return _draws_of(network, draws_for(network, self.draws), trial.seed)
 
     def start(self, p: Values, trial: Stimulus) -> State:
         weights = self._weights(p, trial)
@@ -106,9 +109,7 @@ class MetaLearner(FeedbackLearner):
     def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
         mean, variance = cue_weights(NUMPY, self._weights(p, trial), state["hidden"])
         cues = self.cues(trial).astype(np.float32, order="C")
-        return np.asarray(
-            probit(lead(mean, variance, cues, self.bound_ladder.environment.noise)).mean(axis=1)
-        )
+        return np.asarray(probit(lead(mean, variance, cues, self._trained_on.noise)).mean(axis=1))
 
     def update(self, p: Values, state: State, trial: Trial) -> State:
         seen = observation(self.cues(trial), trial.outcome == 0)
@@ -128,7 +129,7 @@ class BoundedMetaLearner(MetaLearner):
 
     def bind(self, design: Design) -> Self:
         bound = super().bind(design)
-        betas = [rung.beta for rung in bound.bound_ladder.rungs]
+        betas = bound.bound_ladder.betas
         distinct_rows = design.lengths[np.unique(design.first_alike)].sum()
         draws = int(np.clip(MOST_DRAWS * ROWS_AT_MOST_DRAWS / distinct_rows, FEWEST_DRAWS, MOST_DRAWS))
         return bound.with_(
@@ -143,14 +144,3 @@ class BoundedMetaLearner(MetaLearner):
 
     def level_facts(self) -> pd.DataFrame:
         return self.bound_ladder.table()[["beta", "description_length"]]
-
-
-def environment_of(trials: Trials) -> Environment:
-    """The environment in which ``bmi`` is trained for this study."""
-    check_applies(MetaLearner(), trials)
-    (_, design), *others = separate_designs(MetaLearner(), trials)
-    if others:
-        raise ModelError(
-            "These groups have different outcome rules, so each needs a ladder. Pick one with --where."
-        )
-    return matched_environment(design)

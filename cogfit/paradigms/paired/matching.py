@@ -9,10 +9,10 @@ import numpy as np
 
 from cogfit.core.arrays import Array
 from cogfit.core.trials import Design
+from cogfit.paradigms.generated import rounded_up
 from cogfit.paradigms.paired.environment import Environment
 from cogfit.paradigms.paired.outcome_rule import nearest_power_of_two, outcome_rule
 
-TRIAL_COUNTS = (0, 5, 10, 15, 20, 30, 40, 60, 80, 100, 120, 170, 200, 250, 300, 400, 500)
 CORRELATION_STEP = 0.25
 LEAST_SPREAD = 1 / 16
 """Relative to the widest cue. A cue that never differs is trained as if it differed this little."""
@@ -26,8 +26,7 @@ def trials_with_feedback(design: Design) -> int:
 def matched_environment(design: Design) -> Environment:
     """From the stimuli, the outcomes and what participants were told. Raises past the limits."""
     rule = outcome_rule(design)
-    longest = trials_with_feedback(design)
-    trials = next((count for count in TRIAL_COUNTS if count >= longest), longest)
+    trials = rounded_up(trials_with_feedback(design))
     return summarised(rule.arranged(design.stimuli["cues"]), told=rule.told, trials=trials, noise=rule.noise)
 
 

@@ -2,13 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.special import erfcx, log_ndtr, logsumexp, ndtr
 
 from cogfit.core.arrays import Array
-from cogfit.core.trials import Design
+from cogfit.core.trials import Design, once_per_design
 from cogfit.paradigms.paired.environment import told_weights
 
 NOISES = (0.1, 0.3, 1.0, 3.0)
@@ -50,16 +49,6 @@ class OutcomeRule:
         return f"Participants are taken to be told {self.told} ({self.reason}){flipped}."
 
 
-_INFERRED: "WeakKeyDictionary[Design, OutcomeRule]" = WeakKeyDictionary()
-
-
-def outcome_rule(design: Design) -> OutcomeRule:
-    """The rule behind a design's outcomes, inferred once for all the models that ask."""
-    if design not in _INFERRED:
-        _INFERRED[design] = _infer(design)
-    return _INFERRED[design]
-
-
 def stated_order(design: Design) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
     """The order and signs that stated validities or weights fix. Equal ones keep the file's order."""
     stated = design.cues.weights or design.cues.validities
@@ -69,12 +58,12 @@ def stated_order(design: Design) -> tuple[tuple[int, ...], tuple[int, ...]] | No
     return order, tuple(-1 if stated[cue] < 0 else 1 for cue in order)
 
 
-def _infer(design: Design) -> OutcomeRule:
+@once_per_design
+def outcome_rule(design: Design) -> OutcomeRule:
     evidence = _winner_minus_loser(design)
     n_cues, n_tasks = evidence.shape[1:]
     unit = math.sqrt(np.mean(design.stimuli["cues"] ** 2) / 2) or 1.0
     evidence /= unit
-    noise = _likeliest_noise(evidence)
     told, reason, sign = design.cues.told, "as given", 1
     if told is None and n_tasks < MIN_TASKS:
         told, reason = "nothing", f"the outcomes hold fewer than {MIN_TASKS} distinct tasks"
@@ -82,10 +71,13 @@ def _infer(design: Design) -> OutcomeRule:
     if stated:
         told, reason = "both", "the cues' validities or weights are stated"
     elif told is None:
-        told, sign, reason = _likeliest_told(evidence[:MAX_TRIALS_FOR_TOLD], noise)
+        told, sign, reason = _likeliest_told(
+            evidence[:MAX_TRIALS_FOR_TOLD], _likeliest_noise(evidence, "nothing")
+        )
     elif told in ("direction", "both") and evidence.sum() < 0:
         sign = -1
     order, signs = stated or (tuple(range(n_cues)), (sign,) * n_cues)
+    noise = _likeliest_noise(evidence[:, list(order)] * np.array(signs)[:, None], told)
     return OutcomeRule(told, reason, order, signs, float(f"{noise * nearest_power_of_two(unit):.3g}"))
 
 
@@ -110,12 +102,13 @@ def _winner_minus_loser(design: Design) -> Array:
     return evidence
 
 
-def _likeliest_noise(evidence: Array) -> float:
-    """By marginal likelihood under standard normal weights, from assumed-density filtering."""
+def _likeliest_noise(evidence: Array, told: str) -> float:
+    """By marginal likelihood, from assumed-density filtering under a normal with the told weights' moments."""
     _, n_cues, n_tasks = evidence.shape
     noise_variance = 2 * np.array(NOISES)[:, None] ** 2
-    mean = np.zeros((len(NOISES), n_tasks, n_cues))
-    covariance = np.tile(np.eye(n_cues), (len(NOISES), n_tasks, 1, 1))
+    weights = _weight_draws(n_cues, told)
+    mean = np.tile(weights.mean(axis=1), (len(NOISES), n_tasks, 1))
+    covariance = np.tile(np.atleast_2d(np.cov(weights)), (len(NOISES), n_tasks, 1, 1))
     total = np.zeros(len(NOISES))
     for cues in evidence.transpose(0, 2, 1):
         direction = np.einsum("stij,tj->sti", covariance, cues)
@@ -126,6 +119,11 @@ def _likeliest_noise(evidence: Array) -> float:
         mean += pull[..., None] * direction
         covariance -= (pull * (pull + z))[..., None, None] * direction[..., None] * direction[..., None, :]
     return NOISES[int(total.argmax())] if total.max() > total[0] + MARGIN else NOISES[0]
+
+
+def _weight_draws(n_cues: int, told: str) -> Array:
+    normal = np.random.default_rng(0).standard_normal((n_cues, WEIGHT_DRAWS // 2))
+    return told_weights(np.hstack([normal, -normal]), told)
 
 
 def inverse_mills(z: Array) -> Array:
@@ -143,8 +141,7 @@ def _likeliest_told(evidence: Array, noise: float) -> tuple[str, int, str]:
         ("both", 1),
         ("both", -1),
     ]
-    normal = np.random.default_rng(0).standard_normal((evidence.shape[1], WEIGHT_DRAWS // 2))
-    weights = np.stack([sign * told_weights(np.hstack([normal, -normal]), told) for told, sign in candidates])
+    weights = np.stack([sign * _weight_draws(evidence.shape[1], told) for told, sign in candidates])
     likelihood = np.zeros((len(candidates), evidence.shape[2], WEIGHT_DRAWS))
     for cues in evidence:
         # The floor stands in for the weights between the draws, which one close call would otherwise rule out.

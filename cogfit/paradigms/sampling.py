@@ -4,15 +4,17 @@ import numpy as np
 
 from cogfit.core.errors import ModelError
 from cogfit.core.trials import CueFacts, Trials
+from cogfit.paradigms.bandit.tasks import Bandit, sample_bandit
 from cogfit.paradigms.generated import generated_trials
 from cogfit.paradigms.paired.custom import TaskFunction, drawn_tasks
 from cogfit.paradigms.paired.environment import Environment
 
 TRIALS_WITHOUT_FEEDBACK = 10
+MAX_ROWS = 50_000_000
 
 
 def sample_trials(
-    environment: Environment | TaskFunction, tasks: int = 30, participants: int = 1, seed: int = 0
+    environment: Environment | Bandit | TaskFunction, tasks: int = 30, participants: int = 1, seed: int = 0
 ) -> Trials:
     """Fresh tasks, different for every participant, whose choices are random until a model simulates them.
 
@@ -23,7 +25,12 @@ def sample_trials(
     """
     if min(tasks, participants) < 1:
         raise ModelError("A study needs at least one task and one participant.")
-    rng, n_tasks = np.random.default_rng(seed), tasks * participants
+    # Its own stream, so that the tasks share no numbers with choices simulated under the same seed.
+    rng, n_tasks = np.random.default_rng([seed, 2]), tasks * participants
+    if n_tasks * getattr(environment, "trials", 1) > MAX_ROWS:
+        raise ModelError(f"A generated study can have up to {MAX_ROWS:,} trials in all.")
+    if isinstance(environment, Bandit):
+        return sample_bandit(environment, n_tasks, participants, rng)
     told, teaches = None, True
     if isinstance(environment, Environment):
         told, teaches = environment.told, environment.trials > 0

@@ -1,0 +1,91 @@
+"""``cogfit simulate``: closed-loop data from any model."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cogfit.cli import fitting_options as flags
+from cogfit.cli.reading_options import with_reading_options
+from cogfit.cli.tasks import Task, parsed_task
+from cogfit.cli.terminal import WarnOnce, show_lines
+from cogfit.core.errors import CogfitError
+from cogfit.core.files import check_writable, written_atomically
+from cogfit.core.progress import reporting_to
+from cogfit.core.trials import Trials
+from cogfit.fitting import fit
+from cogfit.models import get_model
+from cogfit.models.bound import bind_to, with_task
+from cogfit.models.contract import blamed_on
+from cogfit.paradigms.bandit.tasks import Bandit
+from cogfit.paradigms.sampling import sample_trials
+from cogfit.reading import read_trials
+from cogfit.reading.wording import counted
+from cogfit.report.spreadsheet import write_csv_to
+
+PARTICIPANTS, EPISODES = 20, 20
+
+
+@with_reading_options
+def simulate(
+    model: Annotated[str, typer.Option("--model", "--models", help="The model that responds.")],
+    out: Annotated[Path, typer.Option(metavar="FILE.csv", help="The file to write. It must not exist.")],
+    data: Annotated[list[str] | None, typer.Argument(help="A study whose design to use.")] = None,
+    task: Task = None,
+    participants: Annotated[
+        int | None, typer.Option(help=f"Without DATA; {PARTICIPANTS} by default.")
+    ] = None,
+    episodes: Annotated[
+        int | None, typer.Option(help=f"For each participant; {EPISODES} by default.")
+    ] = None,
+    fix: flags.Fix = None,
+    fitted: Annotated[
+        bool, typer.Option("--fitted", help="Use each participant's estimates in DATA.")
+    ] = False,
+    seed: flags.Seed = 0,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Write a model's own responses to a study or a described task, in a file that compare reads."""
+    out = out.expanduser()
+    check_writable(out)
+    if out.exists() or out.suffix.casefold() != ".csv":
+        raise CogfitError(f"--out must name a .csv file that does not exist yet, and {out} is not one.")
+    agent, values, payoffs = get_model(model), flags.fixed_values(fix), None
+    if data and participants is None and episodes is None:
+        trials = read_trials(data, **reading)
+        payoffs = _payoffs_for(trials, task)
+    elif task and not (data or reading or fitted):
+        sizes = (
+            EPISODES if episodes is None else episodes,
+            PARTICIPANTS if participants is None else participants,
+        )
+        trials = sample_trials(parsed_task(task), *sizes, seed=seed)
+    else:
+        raise CogfitError(
+            "Give either a data file, with its reading flags and perhaps --fitted, "
+            "or --task with --participants and --episodes."
+        )
+    progress = WarnOnce()
+    with reporting_to(progress), blamed_on(model):
+        if fitted:
+            result = fit(trials, agent, fix=values, seed=seed)
+            frame, lines = result.simulate(trials, seed, payoffs), [*result.notes, *result.warnings]
+        else:
+            trials = with_task(trials, payoffs, seed)
+            bound = bind_to(agent, trials)
+            values = {key.removeprefix(f"{model}."): value for key, value in values.items()}
+            frame, lines = bound.simulate(trials, values, seed), bound.summary(values)
+    with written_atomically(out) as file:
+        write_csv_to(file, [frame])
+    size = f"{counted(len(trials.participants), 'participant')} and {counted(len(frame), 'trial')}"
+    show_lines([*lines, f"Wrote {size} to {out}"])
+
+
+def _payoffs_for(trials: Trials, task: str | None) -> Bandit | None:
+    if task is None:
+        return None
+    parsed = parsed_task(task, arms=max(len(trials.options), 2))
+    if not isinstance(parsed, Bandit):
+        raise CogfitError("Beside a data file, --task can only draw a bandit's payoffs.")
+    return parsed

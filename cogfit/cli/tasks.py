@@ -1,0 +1,56 @@
+"""The ``--task`` flag, which describes a generator of tasks."""
+
+from dataclasses import fields
+from typing import Annotated, Any
+
+import typer
+
+from cogfit.core.errors import CogfitError, suggestion
+from cogfit.models.user_file import load_user_function
+from cogfit.paradigms.bandit.tasks import KINDS, Bandit
+from cogfit.paradigms.paired.custom import TaskFunction
+from cogfit.paradigms.paired.environment import Environment
+
+Task = Annotated[
+    str | None,
+    typer.Option(
+        metavar="KIND[:KEY=VALUE,...]",
+        help=f"paired, {', '.join(KINDS)}, or FILE.py:FUNCTION. For example paired:cues=6,told=ranking.",
+    ),
+]
+COUNTS = ("cues", "arms", "trials")
+
+
+def parsed_task(text: str, **defaults: Any) -> Environment | Bandit | TaskFunction:
+    """``defaults`` fill the keys that the text leaves out."""
+    if ".py:" in text:
+        return load_user_function(text)
+    kind, _, pairs = (part.strip() for part in text.casefold().partition(":"))
+    if kind not in ("paired", *KINDS):
+        known = ["paired", *KINDS]
+        raise CogfitError(
+            f"There is no task '{kind}'.{suggestion(kind, known)} The kinds: {', '.join(known)}."
+        )
+    keys = [
+        field.name for field in fields(Environment if kind == "paired" else Bandit) if field.name != "kind"
+    ]
+    values = {key: value for key, value in defaults.items() if key in keys}
+    for pair in filter(None, pairs.split(",")):
+        key, _, value = (part.strip() for part in pair.partition("="))
+        if key not in keys:
+            raise CogfitError(
+                f"A {kind} task has no '{key}'.{suggestion(key, keys)} It takes {', '.join(keys)}."
+            )
+        try:
+            values[key] = _value(key, value, kind)
+        except ValueError:
+            raise CogfitError(
+                f"Cannot read '{pair}' in --task. Write it like {kind}:trials=20,noise=0.5."
+            ) from None
+    return Environment(**values) if kind == "paired" else Bandit(kind, **values)
+
+
+def _value(key: str, text: str, kind: str) -> Any:
+    if key == "spread" and kind == "paired":
+        return tuple(map(float, text.split("/")))
+    return text if key == "told" else int(text) if key in COUNTS else float(text)

@@ -1,0 +1,67 @@
+"""What the bandit models share: parameters in the units of the study's rewards."""
+
+from collections.abc import Mapping
+from typing import Self
+
+import numpy as np
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import ModelError
+from cogfit.core.params import Param
+from cogfit.core.protocol import Trial
+from cogfit.core.trials import Design
+from cogfit.models.base import Model
+from cogfit.paradigms.bandit.rewards import RewardScale, reward_scale
+
+MOST_INVERSE_TEMPERATURE = 50
+"""Per standard deviation of the rewards."""
+
+
+class BanditModel(Model):
+    """Declares its parameters for a reward scale, so that points and cents give the same evidence."""
+
+    paradigm = "bandit"
+
+    def __init__(self) -> None:
+        self.params = self.declared(RewardScale(), ())
+
+    def declared(self, scale: RewardScale, arms: tuple[str, ...]) -> Mapping[str, Param]:
+        raise NotImplementedError
+
+    def check(self, design: Design) -> None:
+        super().check(design)
+        if not self.is_bound:
+            reward_scale(design)
+
+    @property
+    def is_bound(self) -> bool:
+        return "arms" in vars(self)
+
+    def bind(self, design: Design) -> Self:
+        return self.with_(params=self.declared(reward_scale(design), design.options), arms=design.options)
+
+
+def inverse_temperature(sd: float) -> Param:
+    return Param(0, MOST_INVERSE_TEMPERATURE / sd, default=2 / sd, limits=(0, np.inf))
+
+
+def reward_setting(scale: RewardScale, default: float) -> Param:
+    return Param(scale.low, scale.high, default, setting=True)
+
+
+def of_chosen(values: Array, trial: Trial) -> Array:
+    """(lanes,): the chosen arm's entry of (arms, lanes) values; NaN on a missed trial."""
+    return np.where(trial.choice >= 0, values[trial.choice, np.arange(trial.lanes)], np.nan)
+
+
+def value_read_out(values: Array, trial: Trial) -> dict[str, Array]:
+    chosen = of_chosen(values, trial)
+    return {"value": values, "chosen_value": chosen, "prediction_error": trial.reward - chosen}
+
+
+def refuse_extra_information(model: Model, design: Design) -> None:
+    """For models that plan on always having every arm, and on seeing only the chosen one's payoff."""
+    if design.withholds_options or (np.isfinite(design.outcomes["seen_payoffs"]).sum(axis=0) > 1).any():
+        raise ModelError(
+            f"{model} assumes that every arm is on offer, and that only the chosen one's payoff is shown."
+        )

@@ -1,0 +1,98 @@
+"""Delta rules with a softmax, and win-stay lose-shift. Every payoff that was shown teaches its arm."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from cogfit.core.arrays import Array
+from cogfit.core.params import Param
+from cogfit.core.protocol import State, Stimulus, Trial, Values
+from cogfit.core.responses import softmax, uniform
+from cogfit.models.bandit.common import BanditModel, inverse_temperature, reward_setting, value_read_out
+from cogfit.paradigms.bandit.rewards import RewardScale
+
+
+class DeltaRule(BanditModel):
+    """Rescorla-Wagner delta rule with a softmax."""
+
+    name = "rw"
+    rates: tuple[str, ...] = ("learning_rate",)
+
+    def declared(self, scale: RewardScale, arms: tuple[str, ...]) -> Mapping[str, Param]:
+        return {
+            **dict.fromkeys(self.rates, Param.rate()),
+            "inverse_temperature": inverse_temperature(scale.sd),
+            "initial_value": reward_setting(scale, scale.middle),
+        }
+
+    def start(self, p: Values, trial: Stimulus) -> State:
+        return {"value": np.tile(p.initial_value, (trial.n_options, 1))}
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        return softmax(p.inverse_temperature * state["value"])
+
+    def update(self, p: Values, state: State, trial: Trial) -> State:
+        better, worse = _surprises(state["value"], trial)
+        return {"value": state["value"] + p.learning_rate * (better + worse)}
+
+    def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:
+        return value_read_out(state["value"], trial)
+
+
+def _surprises(value: Array, trial: Trial) -> tuple[Array, Array]:
+    """The positive and the negative prediction errors. fmax and fmin turn an unseen arm's NaN into 0."""
+    error = trial.seen_payoffs - value
+    return np.fmax(error, 0), np.fmin(error, 0)
+
+
+class DualRate(DeltaRule):
+    """Delta rule with one learning rate for good surprises and one for bad."""
+
+    name = "rw-dual"
+    rates = ("learning_rate_positive", "learning_rate_negative")
+
+    def update(self, p: Values, state: State, trial: Trial) -> State:
+        better, worse = _surprises(state["value"], trial)
+        return {
+            "value": state["value"] + p.learning_rate_positive * better + p.learning_rate_negative * worse
+        }
+
+
+class Decay(DeltaRule):
+    """Delta rule in which arms whose payoff was not seen decay towards the initial value."""
+
+    name = "rw-decay"
+    rates = ("learning_rate", "decay")
+
+    def update(self, p: Values, state: State, trial: Trial) -> State:
+        forgotten = np.isnan(trial.seen_payoffs) * p.decay * (state["value"] - p.initial_value)
+        return {"value": super().update(p, state, trial)["value"] - forgotten}
+
+
+class WinStayLoseShift(BanditModel):
+    """Win-stay lose-shift: only the last choice, and whether its reward beat an aspiration, matter."""
+
+    name = "wsls"
+
+    def declared(self, scale: RewardScale, arms: tuple[str, ...]) -> Mapping[str, Param]:
+        rate = Param.rate(default=0.8)
+        return {
+            "stay_after_win": rate,
+            "shift_after_loss": rate,
+            "aspiration": reward_setting(scale, scale.middle),
+        }
+
+    def start(self, p: Values, trial: Stimulus) -> State:
+        return {"last": np.zeros(trial.available.shape, dtype=bool), "won": np.zeros(trial.lanes, dtype=bool)}
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        last, others = state["last"] & trial.available, ~state["last"] & trial.available
+        stay = np.where(state["won"], p.stay_after_win, 1 - p.shift_after_loss)
+        n_others = others.sum(axis=0)
+        informed = last * stay + others * (1 - stay) / np.maximum(n_others, 1)
+        return np.where(last.any(axis=0) & (n_others > 0), informed, uniform(trial))
+
+    def update(self, p: Values, state: State, trial: Trial) -> State:
+        # A reward at the aspiration is a loss, and rounding in other units must not turn it into a win.
+        margin = 1e-9 * (self.params["aspiration"].high - self.params["aspiration"].low)
+        return {"last": trial.chosen, "won": trial.reward > p.aspiration + margin}

@@ -1,0 +1,255 @@
+"""Kalman filters over the arms' means, and ways of choosing from them (thesis section 6.2)."""
+
+import math
+from collections.abc import Mapping
+from typing import Self
+
+import numpy as np
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import ModelError
+from cogfit.core.params import Param
+from cogfit.core.protocol import State, Stimulus, Trial, Values
+from cogfit.core.responses import probit, softmax
+from cogfit.core.trials import Design
+from cogfit.models.bandit.common import (
+    BanditModel,
+    inverse_temperature,
+    of_chosen,
+    refuse_extra_information,
+    reward_setting,
+    value_read_out,
+)
+from cogfit.paradigms.bandit import planning
+from cogfit.paradigms.bandit.rewards import RewardScale
+
+MOST_WEIGHT = 200
+"""In units of the rewards' standard deviation. Only separated data reach it."""
+TINY = 1e-300
+NOT_NEGATIVE = (0, math.inf)
+
+
+def _variance_setting(default: float) -> Param:
+    return Param(default / 100, default * 100, default, setting=True, limits=NOT_NEGATIVE)
+
+
+def _filtered(state: State, trial: Trial, noise_variance: Array) -> State:
+    """Equation 6.3, for every arm whose payoff was seen."""
+    seen = ~np.isnan(trial.seen_payoffs)
+    gain = seen * state["variance"] / (state["variance"] + noise_variance + TINY)
+    error = np.where(seen, trial.seen_payoffs - state["mean"], 0)
+    return {"mean": state["mean"] + gain * error, "variance": (1 - gain) * state["variance"]}
+
+
+class KalmanLearner(BanditModel):
+    """The filter's settings and read-outs."""
+
+    def declared(self, scale: RewardScale, arms: tuple[str, ...]) -> Mapping[str, Param]:
+        return {
+            "prior_mean": reward_setting(scale, scale.prior_mean),
+            "prior_variance": _variance_setting(scale.prior_variance),
+        }
+
+    def by_arm(self, p: Values, name: str, trial: Stimulus) -> Array:
+        """(arms, lanes): a setting's value for each arm."""
+        return np.tile(getattr(p, name), (trial.n_options, 1))
+
+    def start(self, p: Values, trial: Stimulus) -> State:
+        mean = np.tile(p.prior_mean, (trial.n_options, 1))
+        return {"mean": mean, "variance": self.by_arm(p, "prior_variance", trial)}
+
+    def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:
+        sd = np.sqrt(state["variance"])
+        return {
+            **value_read_out(state["mean"], trial),
+            "uncertainty": sd,
+            "chosen_uncertainty": of_chosen(sd, trial),
+        }
+
+
+class RestlessKalman(KalmanLearner):
+    """Kalman filter for arms that drift, with a softmax of its means."""
+
+    name = "kalman"
+
+    def declared(self, scale: RewardScale, arms: tuple[str, ...]) -> Mapping[str, Param]:
+        noise = math.sqrt(scale.noise_variance)
+        return {
+            "diffusion": Param(0, 10 * noise, default=noise / 4, limits=NOT_NEGATIVE),
+            "inverse_temperature": inverse_temperature(scale.sd),
+            # Only ratios of the three spreads reach the means, so the noise is held as their unit.
+            "noise": Param(noise / 10, noise * 10, noise, setting=True, limits=NOT_NEGATIVE),
+            **super().declared(scale, arms),
+        }
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        return softmax(p.inverse_temperature * state["mean"])
+
+    def update(self, p: Values, state: State, trial: Trial) -> State:
+        state = _filtered(state, trial, p.noise**2)
+        return {**state, "variance": state["variance"] + p.diffusion**2}
+
+
+class TwoArmed(KalmanLearner):
+    """A filter for two arms that do not drift."""
+
+    sensitive_to = ("noise_variance",)
+
+    def check(self, design: Design) -> None:
+        super().check(design)
+        if len(design.options) != 2:
+            raise ModelError(f"{self} is defined for two arms, and these data have {len(design.options)}.")
+
+    def declared(self, scale: RewardScale, arms: tuple[str, ...]) -> Mapping[str, Param]:
+        return {**super().declared(scale, arms), "noise_variance": _variance_setting(scale.noise_variance)}
+
+    def update(self, p: Values, state: State, trial: Trial) -> State:
+        return _filtered(state, trial, self.by_arm(p, "noise_variance", trial))
+
+
+class Exploration(TwoArmed):
+    """Probit regression of the choice on terms of the filter's belief (equation 6.11)."""
+
+    terms: tuple[str, ...] = ()
+    screen_points = 8
+    reports_errors = True
+    arms: tuple[str, ...] = ()
+
+    def declared(self, scale: RewardScale, arms: tuple[str, ...]) -> Mapping[str, Param]:
+        units = {"value": scale.sd, "uncertainty": scale.sd, "thompson": 1.0}
+        weights = {
+            f"{term}_weight": Param(
+                -MOST_WEIGHT / units[term], MOST_WEIGHT / units[term], default=1 / units[term]
+            )
+            for term in self.terms
+        }
+        shared = super().declared(scale, arms)
+        own = {
+            f"{name}_{arm}": shared[name].unset()
+            for name in ("prior_variance", "noise_variance")
+            for arm in arms
+        }
+        return {**weights, **shared, **own}
+
+    @property
+    def response_params(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(f"{term}_weight" for term in self.terms)
+
+    def by_arm(self, p: Values, name: str, trial: Stimulus) -> Array:
+        own = np.stack([getattr(p, f"{name}_{arm}") for arm in self.arms])
+        return np.where(np.isnan(own), getattr(p, name), own)
+
+    @staticmethod
+    def _all_terms(state: State) -> dict[str, Array]:
+        """V, RU and V / TU of equation 6.5."""
+        value, sd = state["mean"][0] - state["mean"][1], np.sqrt(state["variance"])
+        total = np.sqrt(state["variance"].sum(axis=0) + TINY)
+        return {"value": value, "uncertainty": sd[0] - sd[1], "thompson": value / total}
+
+    def assess(self, p: Values, state: State, trial: Stimulus) -> Array:
+        terms = self._all_terms(state)
+        return np.stack([terms[term] for term in self.terms])
+
+    def respond(self, p: Values, assessed: Array, trial: Stimulus) -> Array:
+        terms = zip(self.response_params, assessed, strict=True)
+        return probit(sum((getattr(p, name) * term for name, term in terms), np.zeros(trial.lanes)))
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        return self.respond(p, self.assess(p, state, trial), trial)
+
+    def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:
+        terms = self._all_terms(state)
+        return {
+            **super().read_out(p, state, trial),
+            "value_difference": terms["value"],
+            "relative_uncertainty": terms["uncertainty"],
+            "total_uncertainty": np.sqrt(state["variance"].sum(axis=0)),
+        }
+
+
+class ValueDirected(Exploration):
+    """Value-directed exploration: a probit of the difference in value, V."""
+
+    name = "vd"
+    terms = ("value",)
+
+
+class UpperConfidenceBound(Exploration):
+    """Upper confidence bound: V plus a bonus for the more uncertain arm, RU."""
+
+    name = "ucb"
+    terms = ("value", "uncertainty")
+
+
+class Thompson(Exploration):
+    """Thompson sampling with a fitted weight on V over the total uncertainty, TU."""
+
+    name = "ts"
+    terms = ("thompson",)
+
+
+class FixedThompson(Thompson):
+    """Thompson sampling proper: each arm is chosen with its probability of being the better."""
+
+    name = "ts-fixed"
+
+    def declared(self, scale: RewardScale, arms: tuple[str, ...]) -> Mapping[str, Param]:
+        return {**super().declared(scale, arms), "thompson_weight": Param(0, MOST_WEIGHT, 1, setting=True)}
+
+
+class Hybrid(Exploration):
+    """Hybrid of the three strategies, with weights on V, RU and V / TU."""
+
+    name = "hybrid"
+    terms = ("value", "uncertainty", "thompson")
+
+
+class BayesOptimal(TwoArmed):
+    """Bayes-optimal exploration of two Gaussian arms, with a softmax of its action values."""
+
+    name = "bayes-optimal"
+    response_params = ("inverse_temperature",)
+    horizon = 0
+
+    def check(self, design: Design) -> None:
+        super().check(design)
+        planning.check_horizon(int(design.lengths.max()))
+        if 0 < self.horizon < design.lengths.max():
+            raise ModelError(f"{self} was fitted to episodes of {self.horizon} trials, and these are longer.")
+        refuse_extra_information(self, design)
+
+    def declared(self, scale: RewardScale, arms: tuple[str, ...]) -> Mapping[str, Param]:
+        return {"inverse_temperature": inverse_temperature(scale.sd), **super().declared(scale, arms)}
+
+    def bind(self, design: Design) -> Self:
+        horizon = int(design.lengths.max())
+        return (
+            super()
+            .bind(design)
+            .with_(horizon=horizon, notes=(f"{self} plans for {horizon} trials an episode.",))
+        )
+
+    def start(self, p: Values, trial: Stimulus) -> State:
+        return {**super().start(p, trial), "pulls": np.zeros((2, trial.lanes), dtype=np.intp)}
+
+    def update(self, p: Values, state: State, trial: Trial) -> State:
+        return {**super().update(p, state, trial), "pulls": state["pulls"] + trial.chosen}
+
+    def assess(self, p: Values, state: State, trial: Stimulus) -> Array:
+        """(1, lanes): the first arm's lead in action value."""
+        unit, difference = np.sqrt(p.prior_variance + TINY), state["mean"][0] - state["mean"][1]
+        place = ((difference / unit - planning.DIFFERENCES[0]) / planning.SPACING).clip(
+            0, len(planning.DIFFERENCES) - 2
+        )
+        cell, ratios, bonus = place.astype(np.intp), p.noise_variance / unit**2, np.empty(trial.lanes)
+        for ratio in np.unique(ratios):
+            table, lanes = planning.optimal_plan(float(ratio), self.horizon).bonus, ratios == ratio
+            below, above = (table[*state["pulls"][:, lanes], cell[lanes] + side] for side in (0, 1))
+            bonus[lanes] = below + (place - cell)[lanes] * (above - below)
+        return np.asarray(difference + unit * bonus)[None]
+
+    def respond(self, p: Values, assessed: Array, trial: Stimulus) -> Array:
+        return softmax(p.inverse_temperature * assessed * [[0.5], [-0.5]])
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        return self.respond(p, self.assess(p, state, trial), trial)

@@ -1,0 +1,140 @@
+"""RL3: meta-learned exploration under a bound on its description length (thesis section 6.2.5)."""
+
+import itertools
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from cogfit.core.arrays import Array
+from cogfit.core.errors import ModelError
+from cogfit.core.params import Param
+from cogfit.core.protocol import State, Stimulus, Trial, Values
+from cogfit.core.trials import Design
+from cogfit.models.bandit.common import BanditModel, inverse_temperature, of_chosen, refuse_extra_information
+from cogfit.models.ladder_sources import ladder_for
+from cogfit.networks.cell import NUMPY, action_values, gru_step, pull_observation
+from cogfit.networks.ensemble import pooled_draws
+from cogfit.networks.ladder import Ladder
+from cogfit.paradigms.bandit.matching import check_limits, matched_bandit, standard_units
+from cogfit.paradigms.bandit.rewards import RewardScale, reward_scale
+from cogfit.paradigms.bandit.tasks import Bandit
+
+POOLED_DRAWS, COARSE_SHARE = 256, 8
+"""Weight draws in all, over a rung's networks and the relabellings of the arms."""
+MOST_ARMS_FULLY_PERMUTED = 4
+
+
+class RL3(BanditModel):
+    """Meta-learned exploration under a limit on its complexity, with a softmax of its action values."""
+
+    name = "rl3"
+    trains = True
+    draws = POOLED_DRAWS
+    response_params = ("inverse_temperature",)
+    offset, unit = 0.0, 1.0
+
+    def __init__(self, ladder: Ladder | None = None) -> None:
+        """With a ``ladder``, use that one instead of the one that matches the study."""
+        self.ladder = ladder
+        super().__init__()
+
+    def declared(self, scale: RewardScale, arms: tuple[str, ...]) -> Mapping[str, Param]:
+        betas = self.ladder.betas if self.ladder else [0.0]
+        beta = Param.discrete(betas, default=betas[len(betas) // 2])
+        return {"beta": beta, "inverse_temperature": inverse_temperature(scale.sd)}
+
+    def check(self, design: Design) -> None:
+        super().check(design)
+        refuse_extra_information(self, design)
+        arms, longest = len(design.options), int(design.lengths.max())
+        check_limits(arms, max(longest, 2 * self.is_bound))
+        if self.ladder and (self._task.arms != arms or self._task.trials < longest):
+            raise ModelError(
+                f"The ladder of {self} is for {self._task.arms} arms and {self._task.trials} trials an episode, and "
+                f"these data have {arms} and {longest}. Train one that matches with 'cogfit train DATA'."
+            )
+
+    @property
+    def _task(self) -> Bandit:
+        if self.ladder is None or not isinstance(self.ladder.environment, Bandit):
+            raise ModelError(f"{self} needs a ladder that was trained on a bandit.")
+        return self.ladder.environment
+
+    def bind(self, design: Design) -> Self:
+        matched = matched_bandit(design)
+        ladder, origin = (self.ladder, "given") if self.ladder else ladder_for(matched)
+        bound = self.with_(ladder=ladder)
+        offset, unit = standard_units(design, bound._task)
+        notes = [f"{self} uses the {origin} ladder for: {bound._task}."]
+        if np.ptp(design.lengths):
+            notes.append(
+                f"Episodes differ in length, and {self} expects {bound._task.trials} trials in each."
+            )
+        warning = f"The ladder of {self} differs from what matches these data: {matched}."
+        return bound.with_(
+            params=bound.declared(reward_scale(design), design.options),
+            arms=design.options,
+            offset=offset,
+            unit=unit,
+            notes=tuple(notes),
+            warnings=(warning,) * (matched != bound._task),
+        )
+
+    def coarse(self) -> Self:
+        return self.with_(draws=self.draws // COARSE_SHARE)
+
+    def level_facts(self) -> pd.DataFrame | None:
+        return self.ladder.table()[["beta", "description_length"]] if self.ladder else None
+
+    def _weights(self, p: Values, trial: Stimulus) -> Mapping[str, Array]:
+        return _relabelled_draws(self.ladder, float(p.beta[0]), self.draws, trial.seed)
+
+    def start(self, p: Values, trial: Stimulus) -> State:
+        initial = self._weights(p, trial)["initial"]
+        return {"hidden": np.broadcast_to(initial, (*initial.shape[:-1], trial.lanes))}
+
+    def assess(self, p: Values, state: State, trial: Stimulus) -> Array:
+        """(arms, draws, lanes): how far each action's value lies below the best, in the rewards' units."""
+        values = action_values(self._weights(p, trial), state["hidden"]).swapaxes(0, 1)
+        return np.asarray((values - values.max(axis=0)) * np.float32(self.unit))
+
+    def respond(self, p: Values, assessed: Array, trial: Stimulus) -> Array:
+        # The floor keeps single precision from rounding a poor arm's chance to zero.
+        weights = np.exp(np.maximum(assessed * p.inverse_temperature.astype(np.float32), -80))
+        weights /= weights.sum(axis=0)
+        mean = weights.mean(axis=1, dtype=np.float64)
+        return np.asarray(mean / mean.sum(axis=0))
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        return self.respond(p, self.assess(p, state, trial), trial)
+
+    def update(self, p: Values, state: State, trial: Trial) -> State:
+        reward = ((trial.reward - self.offset) / self.unit).astype(np.float32)
+        seen = pull_observation(NUMPY, reward[None], trial.chosen.astype(np.float32))
+        return {"hidden": gru_step(NUMPY, self._weights(p, trial), state["hidden"], seen)}
+
+    def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:
+        values = action_values(self._weights(p, trial), state["hidden"]).mean(axis=0, dtype=np.float64)
+        advantage = self.unit * (values - values.mean(axis=0))
+        return {"advantage": advantage, "chosen_advantage": of_chosen(advantage, trial)}
+
+
+@lru_cache(maxsize=4)
+def _relabelled_draws(ladder: Ladder, beta: float, draws: int, seed: int) -> dict[str, Array]:
+    """Each weight draw under every relabelling of the arms, since a single network favours one of them."""
+    networks = ladder.at(beta)
+    arms = len(networks[0].mean["readout"])
+    orders = np.array([np.roll(np.arange(arms), shift) for shift in range(arms)])
+    if arms <= MOST_ARMS_FULLY_PERMUTED:
+        orders = np.array(list(itertools.permutations(range(arms))))
+    weights = pooled_draws(networks, draws // len(orders), seed)
+    relabelled = {
+        "input": [weights["input"][..., np.append(0, order + 1)] for order in orders],
+        **{name: [weights[name][:, order] for order in orders] for name in ("readout", "readout_bias")},
+    }
+    return {
+        name: np.concatenate(relabelled.get(name, [array] * len(orders))) for name, array in weights.items()
+    }

@@ -1,0 +1,1 @@
+"""Bandits: repeated choices among arms with unknown payoffs."""

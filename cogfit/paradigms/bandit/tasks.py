@@ -1,0 +1,147 @@
+"""Generators of bandit tasks."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from cogfit.core.arrays import Array, ragged_range
+from cogfit.core.errors import ModelError
+from cogfit.core.simulation import pay
+from cogfit.core.trials import Trials
+from cogfit.paradigms.generated import generated_trials
+
+KINDS = ("gaussian", "restless", "bernoulli", "reversal")
+USUAL_CHANGE = {"restless": 0.02, "reversal": 0.05}
+MAX_ARMS = 100
+
+
+@dataclass(frozen=True)
+class Bandit:
+    """A distribution over bandit episodes. The defaults are the task of the thesis's chapter 6.
+
+    Parameters
+    ----------
+    kind
+        ``gaussian``: normal rewards around normal means. ``restless``: those means drift.
+        ``bernoulli``: rewards of 0 or 1 with uniform chances. ``reversal``: one good arm, which changes.
+    mean, spread, noise
+        For normal rewards: the mean and sd of the arms' means, and the sd of a reward around its arm's mean.
+    change
+        ``restless``: the share of each mean's variance that is renewed on every trial (0.02 by default).
+        ``reversal``: the chance on every trial that another arm becomes the good one (0.05).
+    good
+        ``reversal``: the good arm's chance of paying. The others pay with one minus this.
+    """
+
+    kind: str = "gaussian"
+    arms: int = 2
+    trials: int = 10
+    mean: float = 0.0
+    spread: float = 10.0
+    noise: float = 1.0
+    change: float | None = None
+    good: float = 0.8
+
+    def __post_init__(self) -> None:
+        if self.change is None:
+            object.__setattr__(self, "change", USUAL_CHANGE.get(self.kind, 0.0))
+        for name in ("mean", "spread", "noise", "change", "good"):
+            object.__setattr__(self, name, float(getattr(self, name)))
+        problems = {
+            f"be of the kind {', '.join(KINDS)}": self.kind not in KINDS,
+            f"have 2 to {MAX_ARMS} arms": not 2 <= self.arms <= MAX_ARMS,
+            "have one trial or more": self.trials < 1,
+            "have a finite mean, a positive spread and a noise from 0 up": not (
+                math.isfinite(self.mean + self.spread + self.noise) and self.spread > 0 and self.noise >= 0
+            ),
+            "have 'change' and 'good' from 0 to 1": not (0 <= self.rate <= 1 and 0 <= self.good <= 1),
+            "change only if it is restless or a reversal task": self.rate > 0
+            and self.kind not in USUAL_CHANGE,
+        }
+        for demand, broken in problems.items():
+            if broken:
+                raise ModelError(f"A bandit task must {demand}.")
+
+    @property
+    def rate(self) -> float:
+        return self.change or 0.0
+
+    @property
+    def binary(self) -> bool:
+        return self.kind in ("bernoulli", "reversal")
+
+    def standardised(self) -> "Bandit":
+        """The same task in units of its spread."""
+        if self.binary:
+            return Bandit(self.kind, self.arms, self.trials, change=self.change, good=self.good)
+        return replace(self, mean=0, spread=1, noise=self.noise / self.spread)
+
+    def __str__(self) -> str:
+        parts = [f"{self.kind} bandit", f"{self.arms} arms", f"{self.trials} trials"]
+        if not self.binary:
+            parts.append(f"reward noise {self.noise / self.spread:.3g} times the spread of the arms' means")
+        if self.kind == "reversal":
+            parts.append(f"a good arm that pays {self.good:.0%} of the time")
+        return ", ".join([*parts, *[f"change rate {self.rate:g}"] * (self.rate > 0)])
+
+    def draw(self, rng: np.random.Generator, n_episodes: int) -> tuple[Array, Array]:
+        """Every arm's expected and actual payoff, both (trials, arms, episodes)."""
+        shape = (self.trials, self.arms, n_episodes)
+        if self.kind == "bernoulli":
+            means = np.broadcast_to(rng.random(shape[1:]), shape)
+        elif self.kind == "reversal":
+            moves = rng.integers(1, self.arms, shape[::2]) * (rng.random(shape[::2]) < self.rate)
+            moves[0] = rng.integers(self.arms, size=n_episodes)
+            is_good = moves.cumsum(axis=0)[:, None] % self.arms == np.arange(self.arms)[:, None]
+            means = np.where(is_good, self.good, 1 - self.good)
+        else:
+            means = rng.standard_normal(shape)
+            for trial in range(1, self.trials):
+                means[trial] = (
+                    math.sqrt(1 - self.rate) * means[trial - 1] + math.sqrt(self.rate) * means[trial]
+                )
+            means = self.mean + self.spread * means
+        if self.binary:
+            return means, (rng.random(shape) < means).astype(float)
+        return means, means + self.noise * rng.standard_normal(shape)
+
+
+def sample_bandit(task: Bandit, n_episodes: int, n_participants: int, rng: np.random.Generator) -> Trials:
+    """A study of this task in which arms are chosen at random."""
+    n_rows = n_episodes * task.trials
+    everywhere = np.ones(n_rows, dtype=bool)
+    unpaid = generated_trials(
+        lengths=np.full(n_episodes, task.trials),
+        n_participants=n_participants,
+        paradigm="bandit",
+        options=tuple(str(arm + 1) for arm in range(task.arms)),
+        stimuli={"available": np.ones((task.arms, n_rows), dtype=bool)},
+        outcomes={"seen_payoffs": np.full((task.arms, n_rows), np.nan)},
+        feedback=everywhere,
+        response=rng.integers(task.arms, size=n_rows),
+        scored=everywhere,
+    )
+    return with_payoffs(unpaid, task, rng)
+
+
+def with_payoffs(trials: Trials, task: Bandit, rng: np.random.Generator) -> Trials:
+    """The same episodes and choices, with payoffs drawn afresh from the task."""
+    if trials.paradigm != "bandit" or task.arms != len(trials.options):
+        raise ModelError(f"The task is a bandit with {task.arms} arms, and these trials are not.")
+    means, payoffs = np.empty((2, task.arms, trials.n_rows))
+    for length in np.unique(trials.lengths):
+        starts = trials.offsets[:-1][trials.lengths == length]
+        rows = ragged_range(starts, np.full(len(starts), length))
+        for column, drawn in zip(
+            (means, payoffs), replace(task, trials=length).draw(rng, len(starts)), strict=True
+        ):
+            column[:, rows] = drawn.transpose(1, 2, 0).reshape(task.arms, -1)
+    full_feedback = np.isfinite(trials.outcomes["seen_payoffs"]).sum(axis=0) > 1
+    result = replace(
+        trials,
+        outcomes={"reward": np.full(trials.n_rows, np.nan), "seen_payoffs": np.full(payoffs.shape, np.nan)},
+        hidden={"payoffs": payoffs, "means": means, "full_feedback": full_feedback},
+    )
+    pay(result, np.flatnonzero(trials.feedback))
+    return result

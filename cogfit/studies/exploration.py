@@ -1,0 +1,100 @@
+"""Signatures of exploration: regret, and the weights of the hybrid model (thesis section 6.3)."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from cogfit.core.errors import DataError, ModelError
+from cogfit.core.trials import Trials
+from cogfit.fitting import fit
+from cogfit.models import Model, as_trials, get_model
+from cogfit.models.bound import BoundModel, bind_to
+from cogfit.networks.ladder import Ladder
+from cogfit.paradigms.bandit.planning import optimal_plan
+from cogfit.paradigms.bandit.tasks import Bandit
+from cogfit.paradigms.sampling import sample_trials
+from cogfit.reading import read_trials
+
+
+def optimal_regret(task: Bandit) -> float:
+    """The least expected regret an episode that any policy can have, by dynamic programming.
+
+    Examples
+    --------
+    >>> round(optimal_regret(Bandit()), 2)
+    9.43
+    """
+    if task.kind != "gaussian" or task.arms != 2:
+        raise ModelError("The optimal policy is computed for Gaussian bandits with two arms.")
+    return task.spread * optimal_plan((task.noise / task.spread) ** 2, task.trials).regret
+
+
+def regret(trials: Trials | pd.DataFrame, means: ArrayLike | pd.DataFrame) -> "pd.Series[float]":
+    """Each participant's mean over episodes of what they lost, summed over trials, against the best arm.
+
+    ``means`` holds every arm's expected payoff: the input's own columns, such as ``frame[["mu1", "mu2"]]``, or
+    an array with one row for each kept row. Missed trials add nothing; forced ones count.
+    """
+    trials = as_trials(trials)
+    return _regret_by_episode(trials, means).groupby(trials.owner).mean().set_axis(trials.participant_index)
+
+
+def _regret_by_episode(trials: Trials, means: ArrayLike | pd.DataFrame) -> "pd.Series[float]":
+    if isinstance(means, pd.DataFrame) and not means.index.equals(trials.index):
+        means = means.reindex(trials.index)
+    given = np.asarray(means, dtype=float)
+    if trials.paradigm != "bandit" or given.shape != (trials.n_rows, len(trials.options)):
+        raise DataError("Regret needs bandit trials, and means with one row a trial and one column an arm.")
+    stored = np.empty(given.shape)
+    stored[trials.input_order] = given
+    best = np.where(trials.stimuli["available"].T, stored, -np.inf).max(axis=1)
+    lost = np.where(trials.response >= 0, best - stored[np.arange(trials.n_rows), trials.response], 0)
+    if np.isnan(lost).any():
+        raise DataError("Regret needs the mean of every available arm on every trial with a choice.")
+    return pd.Series(np.add.reduceat(lost, trials.offsets[:-1]), name="regret")
+
+
+def exploration_profile(
+    agent: str | Model | Ladder,
+    task: Bandit | None = None,
+    params: Mapping[str, float] | None = None,
+    *,
+    episodes: int = 2000,
+    filter_settings: Mapping[str, float] | None = None,
+    seed: int = 0,
+) -> pd.DataFrame:
+    """How an agent explores a task (the thesis's by default), with one row for each rung of a ladder.
+
+    Returns
+    -------
+    ``regret`` an episode with its standard error and, with two arms, the hybrid model's weights with theirs.
+    ``filter_settings`` fixes that model's Kalman filter, which otherwise follows from the rewards.
+    """
+    trials = sample_trials(task or Bandit(), episodes, seed=seed)
+    if isinstance(agent, Ladder):
+        agent = get_model("rl3", agent)
+    bound = bind_to(get_model(agent) if isinstance(agent, str) else agent, trials)
+    levels, params = bound.parts[0].model.level_facts(), dict(params or {})
+    if levels is None or (name := levels.columns[0]) in params:
+        return pd.DataFrame([_profile(bound, trials, params, filter_settings, seed)])
+    rows = [_profile(bound, trials, params | {name: level}, filter_settings, seed) for level in levels[name]]
+    return levels.join(pd.DataFrame(rows))
+
+
+def _profile(
+    bound: BoundModel,
+    trials: Trials,
+    params: dict[str, float],
+    settings: Mapping[str, float] | None,
+    seed: int,
+) -> dict[str, float]:
+    played = read_trials(bound.simulate(trials, params, seed))
+    lost = _regret_by_episode(played, trials.hidden["means"].T)
+    row = {"regret": lost.mean(), "regret_error": float(np.std(lost, ddof=1) / len(lost) ** 0.5)}
+    if len(trials.options) == 2:
+        hybrid = fit(played, "hybrid", fix=settings)
+        for name, errors in (hybrid.standard_errors if hybrid.standard_errors is not None else {}).items():
+            row |= {str(name): hybrid.parameters[name].iloc[0], f"{name}_error": errors.iloc[0]}
+    return row

@@ -1,0 +1,143 @@
+"""Meta-training of a paired-comparison ladder.
+
+The penalised rungs start from one unpenalised network and are trained as one stack. A fixed grid of betas
+would waste most of them on the same solution, so each rung is given a target NLL instead, and its beta is
+steered towards that target. The rung is labelled with its mean beta over the second half of training.
+The unpenalised rung is wider, and trains beside them.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
+from itertools import islice
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from cogfit.core.progress import Progress
+from cogfit.networks.cell import CHARGED, weight_shapes
+from cogfit.networks.ladder import Ladder, Network
+from cogfit.networks.recipe import Recipe
+from cogfit.paradigms.paired.environment import Environment, TaskSource
+from cogfit.training.descent import PRUNING_SHARE, Run, announced, finite, side_by_side, usable_device
+from cogfit.training.objective import Batch, batches, mean_nll
+from cogfit.training.rungs import distinct_rungs, exported
+from cogfit.training.stack import Posterior, fresh_weights
+
+BIAS_ONLY_STEPS = 300
+ASSESSED_TRIALS = 2500
+FIRST_BETA, LAST_BETA = 1e-5, 1.0
+SMOOTHING = 0.03
+STEERING = 25.0
+"""How far log beta could move over the whole run at full speed."""
+
+
+def train_paired(
+    environment: Environment,
+    tasks: TaskSource,
+    recipe: Recipe,
+    seed: int,
+    device: str,
+    progress: Progress,
+    generator: str | None,
+) -> Ladder:
+    """Train every rung on ``tasks``, which ``environment`` describes. The same seed gives the same ladder."""
+    place = usable_device(device)
+    # All rungs are assessed on the same tasks, so that their NLLs can be compared.
+    fresh = batches(
+        tasks, environment.trials, recipe.batch, recipe.probes, np.random.default_rng([seed, 0]), place
+    )
+    held_out = list(islice(fresh, 10 + ASSESSED_TRIALS // (environment.trials + 5)))
+    total = BIAS_ONLY_STEPS + recipe.shared_steps + recipe.penalised_steps + recipe.unbounded_steps
+    with announced(generator or environment, total, progress):
+        bounded, unbounded = side_by_side(
+            lambda run: _Trainer(run, environment, tasks, recipe, held_out, width=1).bounded(),
+            lambda run: _Trainer(run, environment, tasks, recipe, held_out, width=2).unbounded(),
+            seed,
+            place,
+            progress,
+        )
+    zeros = {name: np.zeros(shape, np.float32) for name, shape in weight_shapes(0, environment).items()}
+    guessing = Network(math.inf, math.log(2), 0.0, zeros, {name: zeros[name] for name in CHARGED})
+    return Ladder(
+        environment, asdict(recipe), seed, distinct_rungs([guessing, *bounded, *unbounded]), generator
+    )
+
+
+class _Trainer:
+    def __init__(
+        self,
+        run: Run,
+        environment: Environment,
+        tasks: TaskSource,
+        recipe: Recipe,
+        held_out: list[Batch],
+        width: int,
+    ) -> None:
+        self.run, self.environment, self.recipe, self.held_out = run, environment, recipe, held_out
+        sizes = (width * recipe.batch, width * recipe.probes)
+        self.batches = batches(tasks, environment.trials, *sizes, run.rng, run.device)
+
+    def unbounded(self) -> list[Network]:
+        recipe = self.recipe
+        weights = self._unpenalised(recipe.unbounded_units, recipe.unbounded_steps, recipe.unbounded_rate)
+        return [self._exact(weights, 0.0, math.inf)]
+
+    def bounded(self) -> list[Network]:
+        recipe = self.recipe
+        biases = self._unpenalised(0, BIAS_ONLY_STEPS, rate=0.1)
+        free = self._exact(biases, LAST_BETA, 0.0)
+        start = self._unpenalised(recipe.units, recipe.shared_steps, recipe.learning_rate)
+        spacing = max(free.loss - float(self._assessed(lambda: start)[0]), 1e-3) / recipe.rungs
+        posterior = Posterior(start, recipe.rungs)
+        betas = self._penalised(posterior, biases, spacing)
+        nlls = self._assessed(lambda: posterior.draw(self.run.generator))
+        return [free, *exported(posterior, [float(f"{beta:.3g}") for beta in betas], nlls)]
+
+    def _unpenalised(self, units: int, steps: int, rate: float) -> dict[str, Tensor]:
+        weights = fresh_weights(units, self.environment, self.run.generator)
+        trained = list(weights)
+        if not self.environment.trials:
+            # Without feedback the cue weights are the whole algorithm, so none may hide in a free bias.
+            for name in ("input", "recurrent", "readout_bias"):
+                weights[name].zero_()
+            weights["initial"].fill_(1)
+            trained = ["readout"]
+        for _ in self.run.descent([([weights[name].requires_grad_() for name in trained], rate)], steps):
+            torch.autograd.backward(mean_nll(weights, next(self.batches), self.environment.noise).sum())
+        return weights
+
+    def _penalised(self, posterior: Posterior, biases: Mapping[str, Tensor], spacing: float) -> list[float]:
+        """Train rung i to beat the bias-only network by i spacings. Returns the betas that this took."""
+        steps, noise = self.recipe.penalised_steps, self.environment.noise
+        targets = spacing * torch.arange(1, self.recipe.rungs + 1, device=self.run.device)
+        log_beta = torch.full_like(targets, math.log(FIRST_BETA))
+        room, settled = torch.ones_like(targets), torch.zeros_like(targets)
+        for step in self.run.descent(posterior.groups(self.recipe.learning_rate), steps):
+            if step == math.ceil(PRUNING_SHARE * steps):
+                posterior.prune()
+            batch = next(self.batches)
+            nll = mean_nll(posterior.draw(self.run.generator), batch, noise)
+            # Beta follows the room left to the target, and its running sum. The sum alone would oscillate.
+            beta = (log_beta + room).exp()
+            torch.autograd.backward((nll + beta * posterior.costs().sum(1)).sum())
+            with torch.no_grad():
+                # Measured against the biases on the same batch, which cancels most of that batch's luck.
+                gain = mean_nll(biases, batch, noise) - nll
+            room = room.lerp((gain - targets) / (2 * spacing), SMOOTHING).clamp(-2, 1)
+            log_beta += STEERING / steps * room
+            log_beta.clamp_(math.log(FIRST_BETA) - 5, math.log(LAST_BETA) - 2)
+            if step >= steps // 2:
+                settled += beta / (steps - steps // 2)
+        return settled.tolist()
+
+    def _assessed(self, draw: Callable[[], Mapping[str, Tensor]]) -> Tensor:
+        with torch.no_grad():
+            nlls = torch.stack([mean_nll(draw(), batch, self.environment.noise) for batch in self.held_out])
+        return finite(nlls.mean(0))
+
+    def _exact(self, weights: Mapping[str, Tensor], beta: float, description_length: float) -> Network:
+        mean = {name: tensor[0].detach().cpu().numpy() for name, tensor in weights.items()}
+        sd = {name: np.zeros_like(mean[name]) for name in CHARGED}
+        return Network(beta, float(self._assessed(lambda: weights)[0]), description_length, mean, sd)
