@@ -70,9 +70,9 @@ class BanditRecipe:
     units: int = 16
     highest_log2_beta: int = -7
     lowest_log2_beta: int = -13
-    trace: float = 0.75
-    """Lambda: a return looks about four trials ahead before it trusts the target network."""
-    exploration: float = 0.1
+    trace: float = 0.9
+    """Lambda: how far a return follows the rewards before it trusts the target network."""
+    exploration: float = 0.02
     """The share of random choices, which teach the values of arms that a greedy network would never pull."""
     learning_rate: float = 0.01
     revision: int = 1
@@ -85,7 +85,7 @@ class BanditRecipe:
     def for_environment(cls, task: Bandit, effort: float = 1.0) -> "BanditRecipe":
         """A recipe of about three minutes, times ``effort``."""
         long = task.trials > 20
-        batch = 16 if long else 48
+        batch = 48 if long else 96
         pooled = 2 if long else 4 if effort < 3 else 8
         cost = (task.trials + 2) / 12 * (0.42 if long else pooled / 4)
         share = effort / max(cost, 1.0)

@@ -102,7 +102,7 @@ def read_spss(raw: bytes, name: str) -> Sheet:
     try:
         import pyreadstat
     except ImportError:
-        raise DataError(f"Reading {name} needs SPSS support: pip install 'cogfit[spss]'") from None
+        raise DataError(f"Reading {name} needs SPSS support: pip install pyreadstat") from None
     try:
         frame, _ = pyreadstat.read_sav(io.BytesIO(raw))
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:

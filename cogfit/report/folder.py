@@ -17,13 +17,11 @@ from cogfit.report.spreadsheet import write_csv
 
 RECORD = "run.json"
 TABLES = (
-    "evidence.csv",
-    "parameters.csv",
-    "group.csv",
-    "by_group.csv",
-    "rungs.csv",
-    "weights.csv",
-    "predictions.csv",
+    *("evidence.csv", "parameters.csv", "rungs.csv", "weights.csv", "predictions.csv"),
+    *("group.csv", "by_group.csv", "families.csv", "between.csv"),
+    *("posteriors.csv", "population.csv", "differences.csv", "covariates.csv", "evidence_kinds.csv"),
+    *("recovery.csv", "recovery_summary.csv", "confusion.csv", "power.csv"),
+    *("curves.csv", "signatures.csv", "by_episode.csv", "by_half.csv", "guessers.csv"),
 )
 REPLACED = ".cogfit-replaced"
 """Holds the earlier results during the swap. Only one run can create it, so it is also the lock."""

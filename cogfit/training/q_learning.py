@@ -25,7 +25,7 @@ Weights = Mapping[str, Tensor]
 
 TARGET_STEPS = 100
 RAMP_SHARE = 0.3
-ASSESSED_TRIALS = 150_000
+ASSESSED_TRIALS = 300_000
 
 
 def train_bandit(task: Bandit, recipe: BanditRecipe, seed: int, device: str, progress: Progress) -> Ladder:

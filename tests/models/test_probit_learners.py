@@ -35,7 +35,10 @@ def test_update_is_a_stationary_point_of_the_bound(seed, size, sigma):
         lead, sd = at_mean @ inputs, np.sqrt(at_variance @ inputs**2)
         g = expected(slope, lead, sd)
         h = -expected(lambda t: slope(t) * (t - lead) / sd**2, lead, sd)
-        return [*(mean + g * variance * inputs - at_mean), *(at_variance * (1 / variance + h * inputs**2) - 1)]
+        return [
+            *(mean + g * variance * inputs - at_mean),
+            *(at_variance * (1 / variance + h * inputs**2) - 1),
+        ]
 
     found = np.concatenate([new_mean, np.log(new_variance)])
     optimum = optimize.root(derivatives, found, method="lm", options={"eps": 1e-10, "xtol": 1e-6})
