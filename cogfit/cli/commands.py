@@ -13,6 +13,7 @@ from cogfit.cli.describe import describe
 from cogfit.cli.fitting import fitting_command
 from cogfit.cli.models import models
 from cogfit.cli.simulate import simulate
+from cogfit.cli.studies import check, power, recover
 from cogfit.cli.terminal import show_error
 from cogfit.cli.train import train
 from cogfit.comparison.compare import compare
@@ -36,6 +37,9 @@ app.command()(describe)
 app.command()(bms)
 app.command()(models)
 app.command()(simulate)
+app.command()(recover)
+app.command()(power)
+app.command()(check)
 app.command()(train)
 
 

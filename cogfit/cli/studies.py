@@ -1,0 +1,161 @@
+"""``cogfit recover``, ``cogfit power`` and ``cogfit check``, which simulate people from the models."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cogfit.cli import fitting_options as flags
+from cogfit.cli.fitting import _how_read
+from cogfit.cli.reading_options import with_reading_options
+from cogfit.cli.simulate import _payoffs_for
+from cogfit.cli.tasks import Task, parsed_task
+from cogfit.cli.terminal import WarnOnce, show_lines, show_result
+from cogfit.core.errors import CogfitError
+from cogfit.reading import read_trials
+from cogfit.report.simulations import save_simulation
+from cogfit.studies import power_analysis, predictive, recovery
+from cogfit.studies.result import SimulationResult
+
+Donors = Annotated[
+    str,
+    typer.Option(
+        metavar="all|best", help="Take parameters from everybody, or from those a model describes best."
+    ),
+]
+
+
+@with_reading_options
+def recover(
+    data: flags.Data,
+    models: flags.Models,
+    out: flags.Out = None,
+    people: Annotated[int, typer.Option(metavar="N", help="Simulated from each model.")] = recovery.PEOPLE,
+    donors: Donors = "all",
+    task: Task = None,
+    evidence: flags.Evidence = "bic",
+    fix: flags.Fix = None,
+    bounds: flags.Bounds = None,
+    seed: flags.Seed = 0,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Find out whether your design recovers the parameters, and tells the models apart."""
+    options = {**_fitting(models, evidence, fix, bounds), "people": people, "donors": donors}
+    _run("recover", recovery.recover, data, task, out, options, seed, reading)
+
+
+@with_reading_options
+def power(
+    models: flags.Models,
+    data: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[DATA...]", help="A study or pilot. Without one, give --task."),
+    ] = None,
+    out: flags.Out = None,
+    participants: Annotated[
+        list[str] | None, typer.Option(metavar="N,N", help="The numbers of participants to try.")
+    ] = None,
+    trials: Annotated[
+        list[str] | None,
+        typer.Option(metavar="N,N", help="The numbers of scored trials a participant to try."),
+    ] = None,
+    share: Annotated[float, typer.Option(help="The share of the population that uses the true model.")] = 1.0,
+    people: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="The pool simulated from each model; 200 or more by default."),
+    ] = None,
+    repeats: Annotated[
+        int, typer.Option(metavar="N", help="Studies drawn from the pool for each figure.")
+    ] = power_analysis.REPEATS,
+    donors: Donors = "all",
+    task: Task = None,
+    evidence: flags.Evidence = "bic",
+    fix: flags.Fix = None,
+    bounds: flags.Bounds = None,
+    seed: flags.Seed = 0,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Estimate the chance that the verdict names the true model. Without data, --fix gives the true values."""
+    options = {
+        **_fitting(models, evidence, fix, bounds),
+        "participants": _numbers(participants, "--participants"),
+        "trials": _numbers(trials, "--trials"),
+        "share": share,
+        "people": people,
+        "repeats": repeats,
+        "donors": donors,
+    }
+    _run("power", power_analysis.power, data or [], task, out, options, seed, reading)
+
+
+@with_reading_options
+def check(
+    data: flags.Data,
+    models: flags.Models,
+    out: flags.Out = None,
+    simulations: Annotated[
+        int, typer.Option(metavar="N", help="How often each model plays the whole study.")
+    ] = predictive.SIMULATIONS,
+    task: Task = None,
+    evidence: flags.Evidence = "bic",
+    fix: flags.Fix = None,
+    bounds: flags.Bounds = None,
+    seed: flags.Seed = 0,
+    *,
+    reading: dict[str, Any],
+) -> None:
+    """Set the fitted models' simulated behaviour beside the participants' own."""
+    options = {**_fitting(models, evidence, fix, bounds), "simulations": simulations}
+    _run("check", predictive.predictive_check, data, task, out, options, seed, reading)
+
+
+def _fitting(
+    models: list[str], evidence: str, fix: list[str] | None, bounds: list[str] | None
+) -> dict[str, Any]:
+    return {
+        "models": flags.model_names(models),
+        "evidence": evidence,
+        "fix": flags.fixed_values(fix),
+        "bounds": flags.bounded_ranges(bounds),
+    }
+
+
+def _numbers(typed: list[str] | None, flag: str) -> list[int] | None:
+    try:
+        return [int(number) for entry in typed for number in entry.split(",")] if typed else None
+    except ValueError:
+        raise CogfitError(f"{flag} takes whole numbers, as in {flag} 20,40,80.") from None
+
+
+def _run(
+    command: str,
+    analyse: Callable[..., SimulationResult],
+    data: list[str],
+    task: str | None,
+    out: Path | None,
+    options: dict[str, Any],
+    seed: int,
+    reading: dict[str, Any],
+) -> None:
+    progress = WarnOnce()
+    if data:
+        trials = read_trials(data, **reading)
+        payoffs = _payoffs_for(trials, task)
+        folder = flags.checked_folder(out, [*data, *trials.reading.sha256])
+        show_lines(_how_read(trials))
+        result = analyse(trials, **options, task=payoffs, seed=seed, progress=progress)
+    elif task and not reading:
+        folder = flags.checked_folder(out, [])
+        result = analyse(parsed_task(task), **options, seed=seed, progress=progress)
+    else:
+        raise CogfitError("Give either a data file, with its reading flags, or --task with --fix values.")
+    # Saved before anything more is printed, so that a closed pipe cannot cost the results.
+    if folder:
+        save_simulation(folder, result, command, {"data": data, "task": task, **options, **reading}, seed)
+    show_lines(result.notes)
+    for warning in result.warnings:
+        progress.warn(warning)
+    show_result(result, folder)

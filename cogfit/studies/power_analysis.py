@@ -1,0 +1,221 @@
+"""The chance that a study of a given size ends in the right verdict."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cogfit.comparison.fitted import fit_models
+from cogfit.core.arrays import Array
+from cogfit.core.errors import CogfitError, ModelError
+from cogfit.core.progress import Progress, reporting_to
+from cogfit.core.trials import Trials
+from cogfit.fitting.space import Bounds, Fixes
+from cogfit.models import Model, as_trials
+from cogfit.models.bound import checked_seed
+from cogfit.paradigms.bandit.tasks import Bandit
+from cogfit.paradigms.paired.environment import Environment
+from cogfit.studies.cohorts import MAX_PEOPLE, check_size, checked_count
+from cogfit.studies.payoffs import payoffs_for
+from cogfit.studies.refits import Doubts, check_evidence, refits, reported
+from cogfit.studies.result import SimulationResult, side_by_side
+from cogfit.studies.simulator import Task, check_donors, episode_length, from_study, from_task, model_list
+from cogfit.studies.verdict_rates import NO_MODEL, Studies, drawn_studies
+
+REPEATS = 200
+PLANNED_PARTICIPANTS, PLANNED_TRIALS = (10, 20, 40), (50, 100, 200)
+PEOPLE_PER_PARTICIPANT, FEWEST_PEOPLE, MOST_PEOPLE = 4, 200, 2000
+"""The default pool of each model."""
+MAX_PARTICIPANTS, MAX_TRIALS, MAX_STUDIES = 10_000, 50_000, 500_000
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Power(SimulationResult):
+    """``docs/recovery-and-power.md`` describes every column."""
+
+    table: pd.DataFrame
+    """One row for each number of trials, number of participants and true model."""
+    share: float
+    people: int
+    """Simulated from each model, at each number of trials."""
+    repeats: int
+    criterion: str
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame | None]:
+        return {"power": self.table}
+
+    def _blocks(self) -> list[str | pd.DataFrame]:
+        table, sizes = self.table, ["trials", "participants"]
+        power = side_by_side(table, sizes, "true_model", _with_error(table, "power"))
+        null = table.drop_duplicates(sizes)
+        whom = (
+            "everybody uses it (the best case; see --share)"
+            if self.share == 1
+            else f"{100 * self.share:g}% use it"
+        )
+        return [
+            f"Chance that the verdict names each model when {whom}, by {self.criterion.upper()}, "
+            f"with its standard error; {self.repeats:,} simulated studies each",
+            power,
+            "Chance that it names any model when all are equally common",
+            null[sizes].assign(false_positive=_with_error(null, "false_positive")),
+            f"The chance that it names a wrong model is at most {table['wrong'].max():.2f} in the first table.",
+            self._convergence(),
+        ]
+
+
+def _with_error(table: pd.DataFrame, column: str) -> "pd.Series[str]":
+    return table[column].map("{:.2f}".format) + table[f"{column}_se"].map(" ({:.3f})".format)
+
+
+def power(
+    study: Trials | pd.DataFrame | Task,
+    models: str | Sequence[str | Model],
+    *,
+    participants: int | Iterable[int] | None = None,
+    trials: int | Iterable[int] | None = None,
+    share: float = 1.0,
+    people: int | None = None,
+    repeats: int = REPEATS,
+    donors: str = "all",
+    task: Bandit | None = None,
+    evidence: str = "bic",
+    fix: Fixes | None = None,
+    bounds: Bounds | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Power:
+    """Simulate studies of several sizes, and count how often the verdict of `compare` names the true model.
+
+    Parameters
+    ----------
+    study
+        Trials, whose design and fitted parameters are used. Or, before any data exist, an `Environment`,
+        a `Bandit` or a task function; ``fix`` then gives the true values, which the fits have to estimate.
+    participants, trials
+        The sizes to try; ``trials`` counts a participant's scored trials. By default half, once and twice
+        the study's own.
+    share
+        Of the population that uses the true model. The other models split the rest equally.
+    people, repeats
+        The pool that is simulated from each model, and the studies drawn from it for each figure.
+    donors, task
+        As for `recover`.
+    evidence, fix, bounds, seed, progress
+        As for `compare`.
+    """
+    models, seed = model_list(models), checked_seed(seed)
+    if len(models) < 2:
+        raise ModelError("Power is the chance of telling models apart, so it needs two or more. Add guess.")
+    if not isinstance(share, int | float) or not 1 / len(models) < share <= 1:
+        raise CogfitError(
+            f"--share must be above 1/{len(models)}, an equal share, and at most 1, not {share!r}."
+        )
+    check_donors(donors)
+    check_evidence(evidence)
+    source = study if isinstance(study, Environment | Bandit) or callable(study) else as_trials(study)
+    usual_sizes, usual_lengths = _usual(source)
+    sizes = _counts("participants", usual_sizes if participants is None else participants, MAX_PARTICIPANTS)
+    lengths = _counts("trials", usual_lengths if trials is None else trials, MAX_TRIALS)
+    if people is None:
+        people = int(np.clip(PEOPLE_PER_PARTICIPANT * sizes[-1], FEWEST_PEOPLE, MOST_PEOPLE))
+    people = checked_count("people", people, 10, MAX_PEOPLE)
+    repeats = checked_count(
+        "repeats", repeats, 20, MAX_STUDIES // (len(sizes) * len(lengths) * (len(models) + 1))
+    )
+    check_size(people * len(models) * sum(lengths), "--people or --trials")
+    with reporting_to(progress):
+        if isinstance(source, Trials):
+            payoffs = payoffs_for(source, task)
+            fitted = fit_models(source, models, evidence=evidence, fix=fix, bounds=bounds, seed=seed)
+            simulator = from_study(fitted, payoffs, donors)
+        elif task is not None or donors != "all":
+            raise CogfitError("--donors, and a second task for the payoffs, apply only to a study's data.")
+        else:
+            simulator = from_task(source, models, fix, bounds, seed)
+        names, rows, n_unconverged = list(simulator.fits), [], 0
+        doubts = Doubts(names)
+        description = (
+            f"Refitting {people * len(names) * len(lengths):,} simulated people, and drawing studies"
+        )
+        with reported(description, people * len(lengths) * (1 + len(sizes))) as bar:
+            for length in lengths:
+                # Keyed by size, so that a figure does not depend on which other sizes are asked for.
+                found = refits(
+                    simulator, people, length, evidence, np.random.default_rng([seed, 4, length]), bar
+                )
+                doubts.add(found)
+                for size in sizes:
+                    rng = np.random.default_rng([seed, 5, length, size])
+                    null, *each = (
+                        drawn_studies(found.log_evidence, frequency, size, repeats, rng)
+                        for frequency in _populations(len(names), share)
+                    )
+                    n_unconverged += sum(studies.n_unconverged for studies in (null, *each))
+                    for i, studies in enumerate(each):
+                        cell = {"trials": length, "participants": size, "true_model": names[i]}
+                        rows.append(cell | _rates(studies, i, null))
+                    bar.advance(people)
+    cautions = {
+        f"The group analysis did not converge in {n_unconverged:,} simulated studies, which count as inconclusive.": (
+            n_unconverged > 0
+        ),
+        f"A study of {sizes[-1]:,} is drawn from a pool of only {people:,} people a model. Raise --people.": (
+            sizes[-1] > people
+        ),
+    }
+    repeated = isinstance(source, Trials) and lengths[-1] > np.median(source.n_scored)
+    note = "Beyond a participant's own trials their episodes repeat, and learning restarts with each."
+    return Power(
+        trials=source if isinstance(source, Trials) else None,
+        models={name: fit.resolved for name, fit in simulator.fits.items()},
+        unconverged=doubts.unconverged,
+        notes=(*simulator.notes, *[note] * bool(repeated)),
+        warnings=(
+            *simulator.warnings,
+            *doubts.warnings,
+            *(text for text, applies in cautions.items() if applies),
+        ),
+        table=pd.DataFrame(rows),
+        share=float(share),
+        people=people,
+        repeats=repeats,
+        criterion=evidence,
+    )
+
+
+def _usual(source: Trials | Task) -> tuple[Sequence[int], Sequence[int]]:
+    """The numbers of participants and of trials to try."""
+    if isinstance(source, Trials):
+        own = ((len(source.participants), MAX_PARTICIPANTS), (int(np.median(source.n_scored)), MAX_TRIALS))
+        sizes, lengths = (np.clip([n // 2, n, 2 * n], 1, most).tolist() for n, most in own)
+        return sizes, lengths
+    length = episode_length(source)
+    return PLANNED_PARTICIPANTS, [-(-count // length) * length for count in PLANNED_TRIALS]
+
+
+def _counts(name: str, given: int | Iterable[int], most: int) -> list[int]:
+    values = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    counts = sorted({checked_count(name, value, 1, most) for value in values})
+    if not counts:
+        raise CogfitError(f"--{name} needs at least one number.")
+    return counts
+
+
+def _populations(n_models: int, share: float) -> Array:
+    """(1 + models, models) frequencies: all equal, then each model in turn at ``share``."""
+    led = np.where(np.eye(n_models, dtype=bool), share, (1 - share) / (n_models - 1))
+    return np.vstack([np.full(n_models, 1 / n_models), led])
+
+
+def _rates(studies: Studies, true_model: int, null: Studies) -> dict[str, Any]:
+    right, inconclusive = studies.named == true_model, studies.named == NO_MODEL
+    return {
+        **dict(zip(("power", "power_se"), studies.rate(right), strict=True)),
+        "wrong": (~right & ~inconclusive).mean(),
+        "inconclusive": inconclusive.mean(),
+        **dict(zip(("false_positive", "false_positive_se"), null.rate(null.named != NO_MODEL), strict=True)),
+    }

@@ -1,0 +1,47 @@
+"""What the results of recovery, power and predictive checks have in common."""
+
+from abc import abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from cogfit.comparison.display import Displayed
+from cogfit.core.trials import Trials
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class SimulationResult(Displayed):
+    trials: Trials | None = field(repr=False)
+    """The study, unless the people were simulated from a task."""
+    models: Mapping[str, str]
+    """Each name as typed, and the model that it meant."""
+    unconverged: Mapping[str, int]
+    """For each model, how many of the fits behind the tables did not converge."""
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+    @property
+    @abstractmethod
+    def tables(self) -> Mapping[str, pd.DataFrame | None]:
+        """By the name of their result file; None where one does not apply."""
+
+    def _convergence(self) -> str:
+        counts = ", ".join(f"{count:,} of {name}" for name, count in self.unconverged.items() if count)
+        return f"Fits that did not converge: {counts or 'none'}."
+
+
+def side_by_side(table: pd.DataFrame, rows: list[str], column: str, cells: "pd.Series[str]") -> pd.DataFrame:
+    """A long table's cells with one column for each value of ``column``, all in their first order."""
+    keys = pd.MultiIndex.from_frame(table[rows])
+    wide = {
+        name: part.set_axis(keys[table[column] == name])
+        for name, part in cells.groupby(table[column], sort=False)
+    }
+
+    labels = keys.unique()
+    # The space keeps a model that is named like one of ``rows`` apart from it.
+    columns = pd.DataFrame(
+        {f"{name} " if name in rows else name: part.reindex(labels).to_numpy() for name, part in wide.items()}
+    )
+    return pd.concat([labels.to_frame(index=False), columns], axis=1)

@@ -1,0 +1,166 @@
+"""People simulated from bound models. Nothing is bound again, so no ladder is trained for simulated data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from cogfit.comparison.evidence import TIE, relative
+from cogfit.comparison.fitted import Fitted
+from cogfit.core.arrays import Array
+from cogfit.core.errors import CogfitError
+from cogfit.core.likelihood import predictions
+from cogfit.core.protocol import State, Stimulus, Values
+from cogfit.core.simulation import simulated
+from cogfit.core.trials import Trials
+from cogfit.fitting import Fit, fit_all
+from cogfit.fitting.overrides import Overrides
+from cogfit.fitting.space import Bounds, Fixes
+from cogfit.models import Model
+from cogfit.models.contract import blamed_on
+from cogfit.paradigms.bandit.tasks import Bandit
+from cogfit.paradigms.paired.custom import TaskFunction
+from cogfit.paradigms.paired.environment import Environment
+from cogfit.paradigms.sampling import sample_trials
+from cogfit.reading.wording import counted
+from cogfit.studies.cohorts import cohort
+from cogfit.studies.payoffs import Payoffs
+
+Task = Environment | Bandit | TaskFunction
+DONORS = ("all", "best")
+PILOT_TRIALS, FEWEST_PILOT_EPISODES = 6000, 20
+
+
+@dataclass(frozen=True)
+class Simulator:
+    """Each fit holds a bound model, what a refit searches, and the parameters that its donors pass on."""
+
+    trials: Trials
+    fits: Mapping[str, Fit]
+    donors: Mapping[str, Array]
+    """For each model, the participants on whom its simulated people are based."""
+    payoffs: Payoffs
+    notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    task: Task | None = None
+    """If given, everybody gets fresh episodes from it, and ``trials`` is only what the models were bound to."""
+
+    def stage(self, donors: Array, n_scored: int | None, rng: np.random.Generator) -> tuple[Trials, Array]:
+        """The trials that people based on these donors will face, and the row that each copies."""
+        if self.task is None:
+            copied, rows = cohort(self.trials, donors, n_scored)
+            return self.payoffs.drawn(copied, rng), rows
+        episodes = -(-(n_scored or 1) // int(self.trials.lengths[0]))
+        fresh = sample_trials(self.task, episodes, len(donors), new_seed(rng))
+        for fit in self.fits.values():
+            fit.model.parts[0].model.check(fresh.design_of(None))
+        return cohort(fresh, np.arange(len(donors)), n_scored)
+
+    def played(self, name: str, stage: Trials, people: Array, donors: Array, seed: int) -> Trials:
+        """The stage with these people's responses drawn from a model, at their donors' parameters."""
+        fit = self.fits[name]
+        for part in fit.model.parts:
+            inside = np.isin(people, part.members(stage))
+            if inside.any():
+                values = parameter_values(fit, part.model, donors[inside])
+                with blamed_on(name):
+                    stage = _simulated(part.model, stage, people[inside], values, seed)
+        return stage
+
+
+def new_seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**31))
+
+
+def parameter_values(fit: Fit, model: Model, participants: Array) -> dict[str, Array]:
+    """These participants' values of every parameter of one part of the fit; NaN for an unset setting."""
+    table = fit.parameters.reindex(columns=list(model.params))
+    return {name: table[name].to_numpy(float)[participants] for name in model.params}
+
+
+def _simulated(model: Model, stage: Trials, people: Array, values: Mapping[str, Array], seed: int) -> Trials:
+    if model.uses_choices or stage.paradigm == "bandit":
+        return simulated(model, stage, people, values, seed)
+    # No response changes a later prediction, so identical episodes need computing only once.
+    rows, predicted = predictions(model, stage, people, values, seed)
+    table = np.empty((len(predicted), stage.n_rows))
+    table[:, rows] = predicted
+    return simulated(_Foreseen(table), stage, people, {}, seed)
+
+
+class _Foreseen(Model):
+    def __init__(self, table: Array) -> None:
+        self.table = table
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        return self.table[:, trial.rows]
+
+
+def check_donors(donors: str) -> None:
+    if donors not in DONORS:
+        raise CogfitError(f"--donors must be {' or '.join(DONORS)}, not '{donors}'.")
+
+
+def from_study(fitted: Fitted, payoffs: Payoffs, donors: str = "all") -> Simulator:
+    """People like the study's own. With ``donors="best"``, like those whom each model describes best."""
+    everybody = np.arange(len(fitted.trials.participants))
+    chosen, notes = dict.fromkeys(fitted.fits, everybody), []
+    if donors == "best":
+        for name, best in zip(fitted.fits, (relative(fitted.log_evidence.to_numpy()) >= -TIE).T, strict=True):
+            chosen[name] = everybody[best] if best.any() else everybody
+            whom = f"the {counted(best.sum(), 'participant')} whom it describes best"
+            notes.append(
+                f"{name} is simulated from {whom if best.any() else 'everybody: it is best for nobody'}."
+            )
+    return Simulator(
+        fitted.trials,
+        fitted.fits,
+        chosen,
+        payoffs,
+        notes=(*fitted.notes, *payoffs.notes, *notes),
+        warnings=(*fitted.warnings, *payoffs.warnings),
+    )
+
+
+def from_task(
+    task: Task, models: Sequence[str | Model], truth: Fixes | None, bounds: Bounds | None, seed: int
+) -> Simulator:
+    """People who all have the ``truth``, which a refit estimates. Settings are held at it in both."""
+    episodes = max(PILOT_TRIALS // episode_length(task), FEWEST_PILOT_EPISODES)
+    pilot = sample_trials(task, episodes, 1, seed)
+    # Fitted only to bind the models and match the names: its choices are random.
+    fits = fit_all(pilot, models, fix=truth, seed=seed)
+    searched = Overrides(None, bounds, None)
+    searched.check_names({name: [fit.model.parts[0].model] for name, fit in fits.items()})
+    notes, warnings = [], []
+    for name, fit in fits.items():
+        model, given = fit.model.parts[0].model, fit.spaces[0].fixed
+        values = {key: given.get(key, param.value) for key, param in model.params.items()}
+        space = searched.space(name, model)
+        held = {
+            key: values[key] if model.params[key].setting else value for key, value in space.fixed.items()
+        }
+        parameters = pd.DataFrame([values], pilot.participant_index)
+        fits[name] = replace(fit, parameters=parameters, spaces=(replace(space, fixed=held),))
+        notes += fit.model.summary(values)
+        if missing := [key for key in values if key not in given]:
+            warnings.append(
+                f"{name} is simulated at its default {', '.join(missing)}. Power depends on that: give --fix."
+            )
+    donors = dict.fromkeys(fits, np.zeros(1, dtype=np.intp))
+    return Simulator(pilot, fits, donors, Payoffs(), tuple(dict.fromkeys(notes)), tuple(warnings), task)
+
+
+def episode_length(task: Task) -> int:
+    return sample_trials(task, 1).n_rows
+
+
+def model_list(models: str | Model | Sequence[str | Model]) -> list[str | Model]:
+    return (
+        [*models.split(",")]
+        if isinstance(models, str)
+        else [models]
+        if isinstance(models, Model)
+        else [*models]
+    )
