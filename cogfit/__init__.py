@@ -1,7 +1,9 @@
 """Find out which model of learning or decision-making describes your participants."""
 
+from cogfit.comparison.between import BetweenGroups, between_groups
 from cogfit.comparison.bms import GroupBMS, group_bms
 from cogfit.comparison.compare import Comparison, compare
+from cogfit.comparison.conditions import BetweenConditions, between_conditions
 from cogfit.core.errors import CogfitError, DataError, ModelError
 from cogfit.core.params import Param
 from cogfit.core.responses import softmax
@@ -18,6 +20,8 @@ from cogfit.studies.strategies import gini, strategy_profile
 
 __all__ = [
     "Bandit",
+    "BetweenConditions",
+    "BetweenGroups",
     "CogfitError",
     "Comparison",
     "DataError",
@@ -29,6 +33,8 @@ __all__ = [
     "ModelError",
     "Param",
     "Trials",
+    "between_conditions",
+    "between_groups",
     "check_model",
     "compare",
     "exploration_profile",

@@ -1,5 +1,6 @@
 """``cogfit compare`` and ``cogfit fit``, which share their flags and all but one step."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -13,9 +14,12 @@ from cogfit.reading.wording import counted
 from cogfit.report.description import reading_lines
 from cogfit.report.results import save_fits
 
+SELECTION_FLAGS = ("method", "family")
+
 
 def fitting_command(name: str, analyse: Callable[..., Fitted]) -> Callable[..., None]:
     """The command that reads trials, calls ``analyse`` with the arguments of `compare`, and reports."""
+    selects = "families" in inspect.signature(analyse).parameters
 
     @with_reading_options
     def command(
@@ -23,18 +27,22 @@ def fitting_command(name: str, analyse: Callable[..., Fitted]) -> Callable[..., 
         models: flags.Models,
         out: flags.Out = None,
         evidence: flags.Evidence = "bic",
+        method: flags.Method = "variational",
+        family: flags.Family = None,
         fix: flags.Fix = None,
         bounds: flags.Bounds = None,
         seed: flags.Seed = 0,
         *,
         reading: dict[str, Any],
     ) -> None:
-        options = {
+        options: dict[str, Any] = {
             "models": flags.model_names(models),
             "evidence": evidence,
             "fix": flags.fixed_values(fix),
             "bounds": flags.bounded_ranges(bounds),
         }
+        if selects:
+            options |= {"method": method, "families": flags.named_families(family)}
         trials = read_trials(data, **reading)
         folder = flags.checked_folder(out, [*data, *trials.reading.sha256])
         show_lines(_how_read(trials))
@@ -48,6 +56,10 @@ def fitting_command(name: str, analyse: Callable[..., Fitted]) -> Callable[..., 
             progress.warn(warning)
         show_result(result, folder)
 
+    if not selects:
+        signature = inspect.signature(command)
+        kept = [parameter for key, parameter in signature.parameters.items() if key not in SELECTION_FLAGS]
+        command.__signature__ = signature.replace(parameters=kept)  # type: ignore[attr-defined]
     return command
 
 

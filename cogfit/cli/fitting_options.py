@@ -27,7 +27,13 @@ Bounds = Annotated[
     list[str] | None,
     typer.Option(metavar="[MODEL.]NAME=LOW:HIGH", help="Search a parameter in this range. Can be repeated."),
 ]
-Seed = Annotated[int, typer.Option(min=0, metavar="N", help="Seeds the models that sample.")]
+Seed = Annotated[int, typer.Option(min=0, metavar="N", help="Seeds whatever is sampled.")]
+METHOD = typer.Option(metavar="variational|exact", help="How the posterior over model frequencies is found.")
+Method = Annotated[str, METHOD]
+Family = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=A,B", help="Compare families of models too. Can be repeated."),
+]
 
 
 def checked_folder(out: Path | None, inputs: Iterable[str]) -> ResultsFolder | None:
@@ -43,6 +49,21 @@ def model_names(typed: Sequence[str]) -> list[str]:
     if not names:
         raise CogfitError("--models names no model. `cogfit models` lists them.")
     return names
+
+
+def named_families(typed: Sequence[str] | None) -> dict[str, list[str]]:
+    families: dict[str, list[str]] = {}
+    for entry in typed or ():
+        # The first sign, since a model's name may hold one.
+        name, _, models = map(str.strip, entry.partition("="))
+        if not name or not models.strip(", "):
+            raise CogfitError(
+                f"Cannot read --family '{entry}'. Write it like --family heuristic=ttb,ew, once for each family."
+            )
+        if name in families:
+            raise CogfitError(f"--family names '{name}' twice.")
+        families[name] = model_names([models])
+    return families
 
 
 def fixed_values(typed: Sequence[str] | None) -> dict[str, float]:

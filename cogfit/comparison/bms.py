@@ -1,55 +1,90 @@
 """Random-effects Bayesian model selection: each participant draws one model from unknown frequencies."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import digamma, expit, gammaln
 
 from cogfit.comparison.display import Displayed
+from cogfit.comparison.estimate import Estimate, Mixture, protected
 from cogfit.comparison.evidence import checked_evidence, relative
-from cogfit.comparison.exceedance import exceedance
+from cogfit.comparison.families import Families, family_numbers, partition
+from cogfit.comparison.methods import solve
 from cogfit.core.arrays import Array
-from cogfit.core.errors import CogfitError
-
-PRIOR_RANGE = (1e-6, 1e6)
-TOLERANCE = 1e-13
-"""The iteration has converged when no count moves by more than this share of all counts."""
-MAX_ITERATIONS = 200_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GroupBMS(Displayed):
-    """The posterior over model frequencies. Series are indexed by model."""
+    """The posterior over frequencies. Series are indexed by model, or by family if families were given."""
 
     alpha: pd.Series
-    """Posterior Dirichlet counts."""
+    """The prior's count plus the expected number of participants: the variational Dirichlet's counts."""
     frequency: pd.Series
     """The expected share of the population that each model describes."""
+    frequency_sd: pd.Series
     xp: pd.Series
     """Exceedance probability: that the model is the most common one."""
     bor: float
     """Bayesian omnibus risk: the probability that all models are equally common."""
     pxp: pd.Series
     """Protected exceedance probability: ``xp``, allowing for ``bor``."""
-    attributions: pd.DataFrame
-    """Each participant's posterior over models, with the group's frequencies as the prior."""
+    log_evidence: float
+    """Of all the data, with free frequencies. The variational figure is a lower bound."""
     prior: float
-    converged: bool
+    algorithm: str
+    """``variational``, ``enumeration`` or ``sampling``."""
     iterations: int
+    """Variational updates, or particles."""
+    failure: str | None
+    """How the algorithm failed to converge, if it did."""
+    standard_errors: pd.DataFrame | None
+    """``frequency_se, xp_se, pxp_se``; None unless sampled, like the next two."""
+    bor_se: float | None
+    log_evidence_se: float | None
+    members: Mapping[Hashable, tuple[Hashable, ...]]
+    """Each family's models."""
+    _attributions: Callable[[], pd.DataFrame] = field(repr=False)
+
+    @property
+    def converged(self) -> bool:
+        return self.failure is None
+
+    @cached_property
+    def model_attributions(self) -> pd.DataFrame:
+        """Each participant's posterior over models, with the group's frequencies as the prior."""
+        return self._attributions()
+
+    @cached_property
+    def attributions(self) -> pd.DataFrame:
+        """``model_attributions``, summed within any families."""
+        table = self.model_attributions
+        sums = [table.loc[:, table.columns.isin(models)].sum(axis=1) for models in self.members.values()]
+        return pd.DataFrame(np.column_stack(sums), table.index, self.alpha.index)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """``frequency, xp, pxp``, then any standard errors."""
+        figures = pd.concat([self.frequency, self.xp, self.pxp], axis=1)
+        return figures if self.standard_errors is None else pd.concat([figures, self.standard_errors], axis=1)
 
     def _blocks(self) -> list[str | pd.DataFrame]:
-        table = pd.concat([self.alpha, self.frequency, self.xp, self.pxp], axis=1).reset_index()
-        doubt = [] if self.converged else [f"Not converged after {self.iterations} iterations."]
+        table = pd.concat([self.alpha, self.table], axis=1).reset_index()
+        doubt = [] if self.converged else [f"Not converged: the analysis {self.failure}."]
         return [table, f"Bayesian omnibus risk: {self.bor:.3g}", *doubt]
 
 
 def group_bms(
-    log_evidence: ArrayLike | pd.DataFrame, prior: float = 1.0, method: str = "variational"
+    log_evidence: ArrayLike | pd.DataFrame,
+    prior: float = 1.0,
+    method: str = "variational",
+    *,
+    families: Families | None = None,
+    seed: int = 0,
 ) -> GroupBMS:
-    """Infer how common each model is in the population.
+    """Infer how common each model, or each family of models, is in the population.
 
     Parameters
     ----------
@@ -57,72 +92,65 @@ def group_bms(
         (participants, models), in natural logs; higher is better. A DataFrame's labels are kept. A model at
         -inf for everybody is left out of the model space and gets 0 throughout.
     prior
-        The Dirichlet prior's count for each model. SPM uses 1, and the VBA toolbox 1 / models.
+        The Dirichlet prior's count for each model or family. SPM uses 1, and the VBA toolbox 1 / their number.
     method
-        Only ``"variational"``, which starts at the prior and runs to its fixed point.
+        ``"variational"`` starts at the prior and runs to its fixed point. ``"exact"`` gives the true
+        posterior: by enumeration where that fits, and by sampling beyond.
+    families
+        Lists of models, by the family's name. A model in none is a family of its own.
+    seed
+        Seeds the sampling.
 
     Examples
     --------
     >>> group_bms([[0, -50]] * 9 + [[-50, 0]]).alpha.round(6).tolist()
     [10.0, 2.0]
+    >>> group_bms([[0, -50, -50]], method="exact", families={"rest": [1, 2]}).xp.round(6).to_dict()
+    {'rest': 0.25, 0: 0.75}
     """
-    if method != "variational":
-        raise CogfitError(f"Unknown method '{method}'. Group selection has one method, 'variational'.")
-    if not PRIOR_RANGE[0] <= prior <= PRIOR_RANGE[1]:
-        raise CogfitError(f"The prior must be from {PRIOR_RANGE[0]:g} to {PRIOR_RANGE[1]:g}, not {prior:g}.")
     evidence = checked_evidence(log_evidence)
-    # Kept in the model space, an impossible model would be handed its share of the omnibus risk.
-    possible = evidence.loc[:, np.isfinite(evidence.to_numpy()).any(axis=0)]
-    likelihood = np.exp(relative(possible.to_numpy()))
-    alpha, iterations, converged = _fixed_point(likelihood, prior)
-    joint = likelihood * _weights(alpha)
-    bor = _omnibus_risk(likelihood, alpha, prior)
-    xp = exceedance(alpha)
+    members = partition(evidence.columns, families)
+    labels = pd.Index(list(members), name="family", tupleize_cols=False) if families else evidence.columns
+    kept = possible(evidence)
+    present, family = family_numbers(kept.columns, members)
+    mixture = Mixture(np.exp(relative(kept.to_numpy())), family, prior)
+    estimate = solve(mixture, method, seed)
+    bor, errors = mixture.omnibus_risk(estimate.log_evidence), estimate.errors
 
-    def by_model(name: str, values: Array) -> pd.Series:
-        return pd.Series(values, possible.columns, name=name).reindex(evidence.columns, fill_value=0.0)
+    def labelled(name: str, values: Array) -> pd.Series:
+        filled = np.zeros(len(labels))
+        filled[present] = values
+        return pd.Series(filled, labels, name=name)
 
-    attributions = pd.DataFrame(joint / joint.sum(axis=1, keepdims=True), possible.index, possible.columns)
+    standard_errors = None
+    if errors:
+        columns = [labelled(f"{name}_se", getattr(errors, name)) for name in ("frequency", "xp", "pxp")]
+        standard_errors = pd.concat(columns, axis=1)
     return GroupBMS(
-        alpha=by_model("alpha", alpha),
-        frequency=by_model("frequency", alpha / alpha.sum()),
-        xp=by_model("xp", xp),
+        alpha=labelled("alpha", estimate.frequency * (len(kept) + prior * len(present))),
+        frequency=labelled("frequency", estimate.frequency),
+        frequency_sd=labelled("frequency_sd", estimate.frequency_sd),
+        xp=labelled("xp", estimate.xp),
         bor=bor,
-        pxp=by_model("pxp", (1 - bor) * xp + bor / len(alpha)),
-        attributions=attributions.reindex(columns=evidence.columns, fill_value=0.0),
+        pxp=labelled("pxp", protected(estimate.xp, bor)),
+        log_evidence=float(estimate.log_evidence + kept.to_numpy().max(axis=1).sum()),
         prior=prior,
-        converged=converged,
-        iterations=iterations,
+        algorithm=estimate.algorithm,
+        iterations=estimate.iterations,
+        failure=estimate.failure,
+        standard_errors=standard_errors,
+        bor_se=errors.bor if errors else None,
+        log_evidence_se=errors.log_evidence if errors else None,
+        members=members,
+        _attributions=partial(_labelled_attributions, estimate, kept, evidence.columns),
     )
 
 
-def _weights(alpha: Array) -> Array:
-    """exp E[log frequency] under Dirichlet(``alpha``)."""
-    return np.asarray(np.exp(digamma(alpha) - digamma(alpha.sum())))
+def possible(evidence: pd.DataFrame) -> pd.DataFrame:
+    """Without the models at -inf for everybody, which would be handed their share of the omnibus risk."""
+    return evidence.loc[:, np.isfinite(evidence.to_numpy()).any(axis=0)]
 
 
-def _fixed_point(likelihood: Array, prior: float) -> tuple[Array, int, bool]:
-    # Equal weights are what the prior gives; computed from a tiny prior they would all underflow.
-    weights = np.ones(likelihood.shape[1])
-    alpha = prior * weights
-    for iteration in range(1, MAX_ITERATIONS + 1):
-        previous, alpha = alpha, prior + weights * ((1 / (likelihood @ weights)) @ likelihood)
-        if np.abs(alpha - previous).max() <= TOLERANCE * alpha.sum():
-            return alpha, iteration, True
-        weights = _weights(alpha)
-    return alpha, MAX_ITERATIONS, False
-
-
-def _omnibus_risk(likelihood: Array, alpha: Array, prior: float) -> float:
-    """The posterior probability of equal frequencies, against the variational bound for free ones."""
-    n_models = len(alpha)
-    divergence = (
-        gammaln(alpha.sum())
-        - gammaln(alpha).sum()
-        - math.lgamma(n_models * prior)
-        + n_models * math.lgamma(prior)
-        + (alpha - prior) @ (digamma(alpha) - digamma(alpha.sum()))
-    )
-    free = np.log(likelihood @ _weights(alpha)).sum() - divergence
-    equal = np.log(likelihood.mean(axis=1)).sum()
-    return float(expit(equal - free))
+def _labelled_attributions(estimate: Estimate, kept: pd.DataFrame, models: pd.Index) -> pd.DataFrame:
+    table = pd.DataFrame(estimate.attributions(), kept.index, kept.columns)
+    return table.reindex(columns=models, fill_value=0.0)

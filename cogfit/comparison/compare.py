@@ -7,7 +7,10 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from cogfit.comparison.between import BetweenGroups
+from cogfit.comparison.families import Families, partition
 from cogfit.comparison.fitted import Fitted, fit_models
+from cogfit.comparison.methods import check_method
 from cogfit.comparison.selection import Selection, select
 from cogfit.comparison.sensitivity import sensitivity_warnings
 from cogfit.comparison.verdict import listed
@@ -25,8 +28,6 @@ class Comparison(Fitted):
 
     selection: Selection
     """Selection over all participants; ``selection.bms`` holds the omnibus risk and attributions."""
-    groups: Mapping[str, Selection]
-    """The same within each group, if the trials were read with one."""
     sensitivity: tuple[str, ...]
     """Settings at ten times whose value the verdict changes."""
 
@@ -38,10 +39,22 @@ class Comparison(Fitted):
     @cached_property
     def by_group(self) -> pd.DataFrame | None:
         """A column ``group``, then the group table within each; None without groups."""
-        tables = {label: selection.group for label, selection in self.groups.items()}
-        return (
-            pd.concat(tables, names=["group"]).reset_index("group").reset_index(drop=True) if tables else None
-        )
+        return self.selection.by_group
+
+    @cached_property
+    def families(self) -> pd.DataFrame | None:
+        """``family, models, frequency, xp, pxp``; None without families."""
+        return self.selection.families
+
+    @property
+    def groups(self) -> Mapping[str, Selection]:
+        """Selection within each group, if the trials were read with one."""
+        return self.selection.groups
+
+    @property
+    def between(self) -> BetweenGroups | None:
+        """Whether the groups differ; None with fewer than two."""
+        return self.selection.between
 
     @property
     def verdict(self) -> str:
@@ -50,14 +63,7 @@ class Comparison(Fitted):
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        within = [f"Group {label}: {text}" for label, part in self.groups.items() for text in part.warnings]
-        return (
-            *super().warnings,
-            *self._noisy_winners(),
-            *self.sensitivity,
-            *self.selection.warnings,
-            *within,
-        )
+        return (*super().warnings, *self._noisy_winners(), *self.sensitivity, *self.selection.warnings)
 
     def _noisy_winners(self) -> list[str]:
         values, errors = self.log_evidence.to_numpy(), self.by_model("monte_carlo_error")
@@ -75,11 +81,8 @@ class Comparison(Fitted):
         ]
 
     def _blocks(self) -> list[str | pd.DataFrame]:
-        blocks: list[str | pd.DataFrame] = []
-        for label, part in self.groups.items():
-            blocks += [f"Group {label} (n = {len(part.log_evidence)})", *part._blocks()]
         heading = f"All participants (n = {len(self.log_evidence)}), evidence from {self.criterion.upper()}"
-        return [*blocks, heading, *self.selection._blocks()]
+        return self.selection.blocks_under(heading)
 
 
 def compare(
@@ -87,6 +90,8 @@ def compare(
     models: Sequence[str | Model],
     *,
     evidence: str = "bic",
+    method: str = "variational",
+    families: Families | None = None,
     fix: Mapping[str, float] | None = None,
     bounds: Mapping[str, tuple[float, float]] | None = None,
     seed: int = 0,
@@ -102,10 +107,14 @@ def compare(
         Two or more names, such as ``"bmi+lapse"``, or `Model` instances.
     evidence
         ``"bic"`` for -BIC / 2, or ``"aic"`` for -AIC / 2.
+    method
+        ``"variational"`` or ``"exact"``: the posterior over the models' frequencies, as in `group_bms`.
+    families
+        Lists of models by the family's name, to compare families as well. A model in none is its own.
     fix, bounds
         Values and (low, high) ranges, by ``"parameter"`` or ``"model.parameter"``.
     seed
-        Seeds the models that sample.
+        Seeds the models that sample, and the exact method where it does.
     progress
         Receives training progress and early warnings; by default they go to standard error.
     """
@@ -114,14 +123,22 @@ def compare(
             "A comparison needs a list of two or more models. Add guess as a baseline, or use fit."
         )
     trials = as_trials(trials)
+    # Refused now, rather than after the long work. An instance gets its name only when it is fitted.
+    check_method(method, len(trials.participants), len(models))
+    if families and all(isinstance(model, str) for model in models):
+        partition(models, families)
     fitted = fit_models(
         trials, models, evidence=evidence, fix=fix, bounds=bounds, seed=seed, progress=progress
     )
     log_evidence = fitted.log_evidence
-    selection = select(log_evidence, trials.reading.assumptions)
-    labels = trials.groups or ()
-    groups = {label: select(log_evidence[np.array(labels) == label]) for label in dict.fromkeys(labels)}
-    sensitivity = sensitivity_warnings(fitted, selection)
-    return Comparison(
-        trials, fitted.fits, evidence, selection=selection, groups=groups, sensitivity=sensitivity
+    selection = select(
+        log_evidence,
+        trials.reading.assumptions,
+        method=method,
+        families=families,
+        groups=trials.groups,
+        seed=seed,
     )
+    # The refits are judged by the variational method, so their baseline must be too.
+    sensitivity = sensitivity_warnings(fitted, selection if method == "variational" else select(log_evidence))
+    return Comparison(trials, fitted.fits, evidence, selection=selection, sensitivity=sensitivity)

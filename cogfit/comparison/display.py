@@ -18,7 +18,7 @@ def shown_probability(value: float) -> str:
 def _cell(column: str, value: object) -> str:
     if not isinstance(value, float):
         return printable(str(value))
-    if column in ("frequency", "xp", "pxp"):
+    if column.removesuffix("_same") in ("frequency", "xp", "pxp", "p", "bor") or column.endswith("_se"):
         return shown_probability(value)
     return f"{value:.1f}" if column.startswith("sum_") else f"{value:.4g}"
 

@@ -11,6 +11,9 @@ from cogfit.core.responses import softmax
 TAIL = 1e-16
 NODES = 1024
 SHARES = 200
+STEP = 0.35
+"""The spacing of a grid shared by many Dirichlets, in standard deviations of their narrowest peak."""
+BLOCK = 1_000_000
 
 
 def exceedance(alpha: Array) -> Array:
@@ -26,13 +29,49 @@ def exceedance(alpha: Array) -> Array:
     [0.75, 0.25]
     """
     # The grid follows the largest count: a fixed one would miss the narrow peaks of large samples.
-    low, high = max(gammaincinv(alpha.max(), TAIL), TAIL), gammainccinv(alpha.max(), TAIL)
-    log_x = np.linspace(np.log(low), np.log(high), NODES)
-    x, shape = np.exp(log_x), alpha[:, None]
-    density = np.exp(shape * log_x - x - gammaln(shape))
-    below = gammainc(shape, x)
-    area = (density * below.prod(axis=0) / below).sum(axis=1)
-    return np.asarray(area / area.sum())
+    log_x = np.linspace(*_log_range(alpha.max(), alpha.max()), NODES)
+    return _integrated(*_gamma_curves(alpha, log_x))
+
+
+def exceedance_of_counts(counts: Array, prior: float) -> Array:
+    """(vectors, models): `exceedance` under Dirichlet(``prior`` + counts), for many vectors of whole counts."""
+    # Vectors that differ only in order share one integral, and equal counts share their curves.
+    order = counts.argsort(axis=1)
+    ranked = np.take_along_axis(counts, order, axis=1)
+    by_value = np.lexsort(ranked.T)
+    ranked = ranked[by_value]
+    is_new = np.append(True, (ranked[1:] != ranked[:-1]).any(axis=1))
+    distinct, which = ranked[is_new], np.empty(len(counts), dtype=np.intp)
+    which[by_value] = is_new.cumsum() - 1
+
+    largest = prior + distinct[:, -1]
+    low, high = _log_range(largest.min(), largest.max())
+    log_x = np.arange(low, high, STEP / np.sqrt(largest.max() + 10))
+    values, curve = np.unique(distinct, return_inverse=True)
+    density, below = _gamma_curves(prior + values, log_x)
+    n_blocks = 1 + distinct.size * len(log_x) // BLOCK
+    blocks = np.array_split(curve.reshape(distinct.shape), min(n_blocks, len(distinct)))
+    areas = np.concatenate([_integrated(density[block], below[block]) for block in blocks])
+    xp = np.empty(counts.shape)
+    np.put_along_axis(xp, order, areas[which], axis=1)
+    return xp
+
+
+def _log_range(smallest: float, largest: float) -> tuple[float, float]:
+    """In logs, where Gamma variables with shapes in this range lie."""
+    return np.log(max(gammaincinv(smallest, TAIL), TAIL)), np.log(gammainccinv(largest, TAIL))
+
+
+def _gamma_curves(shapes: Array, log_x: Array) -> tuple[Array, Array]:
+    """(shapes, nodes): the density in log x, and the distribution function, kept above 0."""
+    x, shape = np.exp(log_x), shapes[:, None]
+    return np.exp(shape * log_x - x - gammaln(shape)), np.maximum(gammainc(shape, x), 1e-300)
+
+
+def _integrated(density: Array, below: Array) -> Array:
+    """(..., models) exceedance probabilities from (..., models, nodes) curves."""
+    area = (density * below.prod(axis=-2, keepdims=True) / below).sum(axis=-1)
+    return np.asarray(area / area.sum(axis=-1, keepdims=True))
 
 
 def weakest_pair(likelihood: Array, frequency: Array, prior: float) -> tuple[list[int], float]:

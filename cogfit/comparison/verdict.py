@@ -12,6 +12,8 @@ from cogfit.comparison.exceedance import weakest_pair
 
 CONCLUSIVE = 0.95
 """The exceedance probability from which the verdict names a model."""
+MARGIN = 2
+"""A sampled probability must clear that by this many standard errors."""
 
 
 def listed(names: Iterable[object]) -> str:
@@ -56,19 +58,64 @@ def _for_group(log_evidence: pd.DataFrame, bms: GroupBMS) -> str:
     level = alpha >= alpha[leader] - TIE
     if level.sum() > 1:
         return f"Inconclusive: {listed(models[level])} tie as the most common model ({figure} each)"
-    if pxp < CONCLUSIVE:
+    if shortfall := _shortfall(bms):
         return (
             f"Inconclusive: {name} leads, but the evidence does not show that it is the most common model "
-            f"({figure}, below {CONCLUSIVE})"
+            f"({figure}, {shortfall})"
         )
     frequency = bms.frequency.to_numpy()
-    pair, still_leads = weakest_pair(np.exp(relative(values)), frequency, bms.prior)
-    if still_leads < CONCLUSIVE:
-        return (
-            f"Inconclusive: {name} leads ({figure}), but that figure overstates the case, because the data "
-            f"separate {listed(models[pair])} too weakly"
-        )
+    if bms.algorithm == "variational":
+        pair, still_leads = weakest_pair(np.exp(relative(values)), frequency, bms.prior)
+        if still_leads < CONCLUSIVE:
+            return (
+                f"Inconclusive: {name} leads ({figure}), but that figure overstates the case, because the data "
+                f"separate {listed(models[pair])} too weakly"
+            )
     return (
         f"The evidence supports {name} as the most common of the models compared "
         f"(estimated frequency {frequency[leader]:.2f}, {figure})"
     )
+
+
+def family_verdict(log_evidence: pd.DataFrame, bms: GroupBMS) -> str:
+    """The conclusion of a selection between families."""
+    if not bms.converged:
+        return "Inconclusive: the family analysis did not converge."
+    name = bms.alpha.idxmax()
+    if np.count_nonzero(bms.alpha) == 1:
+        return f"Only the family {name} can produce the data."
+    figure = f"protected exceedance probability {shown_probability(bms.pxp.iloc[bms.alpha.argmax()])}"
+    if doubt := family_doubt(log_evidence, bms):
+        return f"Inconclusive: the evidence does not show that one family is the most common ({figure}, {doubt})."
+    return (
+        f"The evidence supports {name} as the most common of the families compared "
+        f"(estimated frequency {bms.frequency.max():.2f}, {figure})."
+    )
+
+
+def family_doubt(log_evidence: pd.DataFrame, bms: GroupBMS) -> str | None:
+    """Why the leading family's protected exceedance probability does not settle the matter, if it does not."""
+    if (shortfall := _shortfall(bms)) or bms.algorithm != "variational":
+        return shortfall
+    # Each family acts as one model: the mixture of its members, in their estimated proportions.
+    likelihood, counts = np.exp(relative(log_evidence.to_numpy())), bms.model_attributions.sum().to_numpy()
+    mixed = []
+    for models in bms.members.values():
+        member = log_evidence.columns.isin(models)
+        alpha = counts[member] + bms.prior / len(models)
+        mixed.append(likelihood[:, member] @ (alpha / alpha.sum()))
+    _, still_leads = weakest_pair(np.column_stack(mixed), bms.frequency.to_numpy(), bms.prior)
+    if still_leads < CONCLUSIVE:
+        return "which the variational method overstates where the data separate the models so weakly"
+    return None
+
+
+def _shortfall(bms: GroupBMS) -> str | None:
+    leader = bms.alpha.argmax()
+    pxp = bms.pxp.iloc[leader]
+    if pxp < CONCLUSIVE:
+        return f"below {CONCLUSIVE}"
+    errors = bms.standard_errors
+    if errors is not None and pxp - MARGIN * errors["pxp_se"].iloc[leader] < CONCLUSIVE:
+        return f"within sampling error of {CONCLUSIVE}"
+    return None

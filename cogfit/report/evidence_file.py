@@ -29,6 +29,8 @@ class EvidenceFile:
     id_column: str | None
     warnings: tuple[str, ...]
     sha256: Mapping[str, str]
+    groups: tuple[str, ...] | None
+    """Each participant's group, if a column was named."""
 
 
 def read_evidence(
@@ -36,6 +38,7 @@ def read_evidence(
     kind: str = "log_evidence",
     *,
     participant: str | None = None,
+    group: str | None = None,
     models: Sequence[str] = (),
     sheet: str | None = None,
     decimal: str | None = None,
@@ -51,12 +54,14 @@ def read_evidence(
         # R and pandas write row labels under an empty name.
         header[0] = ROW_LABELS
     table, _ = table_of(files, settings_of(None, {"decimal": decimal}).get("decimal"), [])
-    id_column = _id_column(table, participant)
+    group_column = None if group is None else table.resolve(group, "--group")
+    id_column = _id_column(table, participant, group_column)
     ids = _labels(table[id_column]) if id_column else table.row_in_sheet.astype(str)
     if model_column := matching(table.names, ("model",)):
         cells = _from_long(table, ids, model_column[0], kind)
     else:
-        columns = {unguarded(name): name for name in table.names if name not in (id_column, ROW_LABELS)}
+        labels = (id_column, group_column, ROW_LABELS)
+        columns = {unguarded(name): name for name in table.names if name not in labels}
         cells = pd.DataFrame(
             {name: _cells(table[columns[name]]) for name in _kept(list(columns), models)}, ids
         )
@@ -65,16 +70,26 @@ def read_evidence(
         lambda cell: cell * TO_LOG_EVIDENCE[kind] if isinstance(cell, float) else cell
     )
     log_evidence = checked_evidence(converted)
-    return EvidenceFile(log_evidence, id_column, _doubts(log_evidence, kind), files.sha256)
+    groups = _groups(table[group_column], ids) if group_column else None
+    return EvidenceFile(log_evidence, id_column, _doubts(log_evidence, kind), files.sha256, groups)
 
 
-def _id_column(table: Table, typed: str | None) -> str | None:
+def _groups(column: Column, ids: Array) -> tuple[str, ...]:
+    """Each participant's group, in the order in which they first appear."""
+    labels, (owner, _) = _labels(column), pd.factorize(ids)
+    first = labels[np.unique(owner, return_index=True)[1]]
+    if (changed := labels != first[owner]).any():
+        raise column.error(changed, f"but participant {quoted(ids[changed][0])} is also in another group.")
+    return tuple(first)
+
+
+def _id_column(table: Table, typed: str | None, group_column: str | None) -> str | None:
     if typed is not None:
         return None if typed.casefold() == NONE else table.resolve(typed, "--participant")
     usual = matching(table.names, USUAL_NAMES["participant"])
     if len(usual) == 1:
         return usual[0]
-    first, *others = (table[name] for name in table.names)
+    first, *others = [table[name] for name in table.names if name != group_column] or [table[table.names[0]]]
     if not usual:
         # Taking a model's column for the ids would drop that model without a word.
         counts_people = _is_whole(first) and not all(map(_is_whole, others))

@@ -8,10 +8,11 @@ from typing import Any
 
 import pandas as pd
 
+from cogfit.comparison.bms import GroupBMS
 from cogfit.comparison.compare import Comparison
+from cogfit.comparison.conditions import BetweenConditions
 from cogfit.comparison.fitted import Fitted
 from cogfit.comparison.selection import Selection
-from cogfit.report.evidence_file import EvidenceFile
 from cogfit.report.folder import ResultsFolder
 
 FORMAT_VERSION = 1
@@ -45,33 +46,72 @@ def save_fits(
         "warnings": result.warnings,
     }
     if isinstance(result, Comparison):
-        whole |= {"group.csv": result.group, "by_group.csv": result.by_group}
-        record |= _conclusion(result.selection)
-        record["groups"] = {label: _conclusion(part) for label, part in result.groups.items()}
-    tables: dict[str, Iterable[pd.DataFrame]] = {
-        name: [table] for name, table in whole.items() if table is not None
-    }
+        whole |= _selection_tables(result.selection)
+        record |= _conclusions(result.selection)
+    tables = _present(whole)
     # One model at a time, since the predictions of a large study are far larger than its data.
     tables["predictions.csv"] = map(result.predictions_of, result.fits)
     folder.write(tables, _record(command, options, record))
 
 
 def save_selection(
-    folder: ResultsFolder, selection: Selection, source: EvidenceFile, options: Mapping[str, Any]
+    folder: ResultsFolder,
+    result: Selection | BetweenConditions,
+    options: Mapping[str, Any],
+    details: Mapping[str, Any],
 ) -> None:
-    """Write the result of ``bms``."""
-    record = {
-        "models": {name: name for name in selection.log_evidence.columns},
-        "data_sha256": source.sha256,
-        "warnings": (*source.warnings, *selection.warnings),
-        **_conclusion(selection),
+    """Write the result of ``bms``. ``details`` are further keys of ``run.json``."""
+    if isinstance(result, Selection):
+        models = result.log_evidence.columns
+        tables = _present({"evidence.csv": result.evidence, **_selection_tables(result)})
+        record = _conclusions(result)
+    else:
+        models = next(iter(result.log_evidence.values())).columns
+        tables = _present({"between.csv": result.table})
+        record = _conclusion(result.bms, result.verdict)
+    folder.write(
+        tables, _record("bms", options, {"models": {name: name for name in models}, **details, **record})
+    )
+
+
+def _present(tables: Mapping[str, pd.DataFrame | None]) -> dict[str, Iterable[pd.DataFrame]]:
+    return {name: [table] for name, table in tables.items() if table is not None}
+
+
+def _selection_tables(selection: Selection) -> dict[str, pd.DataFrame | None]:
+    return {
+        "group.csv": selection.group,
+        "by_group.csv": selection.by_group,
+        "families.csv": selection.families,
+        "between.csv": selection.between.table if selection.between else None,
     }
-    tables = {"evidence.csv": [selection.evidence], "group.csv": [selection.group]}
-    folder.write(tables, _record("bms", options, record))
 
 
-def _conclusion(selection: Selection) -> dict[str, Any]:
-    return {"bor": selection.bms.bor, "verdict": selection.verdict}
+def _conclusions(selection: Selection) -> dict[str, Any]:
+    record = _conclusion(selection.bms, selection.verdict)
+    record["groups"] = {
+        label: _conclusion(part.bms, part.verdict) for label, part in selection.groups.items()
+    }
+    if selection.family_bms:
+        record["families"] = _conclusion(selection.family_bms, selection.family_verdict)
+    if between := selection.between:
+        record["between"] = {
+            "p_same": between.p_same,
+            "verdict": between.verdict,
+            "converged": between.converged,
+        }
+    return record
+
+
+def _conclusion(bms: GroupBMS, verdict: str | None) -> dict[str, Any]:
+    error = {} if bms.bor_se is None else {"bor_se": bms.bor_se}
+    return {
+        "bor": bms.bor,
+        **error,
+        "verdict": verdict,
+        "algorithm": bms.algorithm,
+        "converged": bms.converged,
+    }
 
 
 def _record(command: str, options: Mapping[str, Any], details: Mapping[str, Any]) -> dict[str, Any]:

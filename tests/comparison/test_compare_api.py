@@ -105,7 +105,7 @@ def test_the_result_is_frozen_and_shows_itself(result):
 
 def with_guess(result, **changes):
     fits = {**result.fits, "guess": dataclasses.replace(result.fits["guess"], **changes)}
-    return Comparison(result.trials, fits, "bic", selection=result.selection, groups={})
+    return Comparison(result.trials, fits, "bic", selection=result.selection, sensitivity=())
 
 
 def test_a_lead_within_monte_carlo_error_is_a_warning(result):

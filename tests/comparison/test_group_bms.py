@@ -9,7 +9,7 @@ from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_allclose
 from scipy import integrate, special, stats
 
-from cogfit.comparison import bms
+from cogfit.comparison import variational
 from cogfit.comparison.bms import group_bms
 from cogfit.comparison.exceedance import exceedance, weakest_pair
 from cogfit.comparison.selection import select
@@ -152,7 +152,7 @@ def test_a_bad_cell_is_refused_by_participant_and_model(bad):
         (pd.DataFrame([[0, 1]] * 2, index=["p", "p"]), {}, "Participant 'p' appears twice"),
         ([[0, 1]], {"prior": 0}, "prior"),
         ([[0, 1]], {"prior": np.nan}, "prior"),
-        ([[0, 1]], {"method": "exact"}, "variational"),
+        ([[0, 1]], {"method": "gibbs"}, "variational or exact"),
     ],
 )
 def test_refusals(table, options, message):
@@ -161,7 +161,7 @@ def test_refusals(table, options, message):
 
 
 def test_stopping_early_is_reported_everywhere(monkeypatch):
-    monkeypatch.setattr(bms, "MAX_ITERATIONS", 2)
+    monkeypatch.setattr(variational, "MAX_ITERATIONS", 2)
     result = select(pd.DataFrame([[0, -2]] * 40))
     assert not result.bms.converged
     assert "did not converge" in result.verdict

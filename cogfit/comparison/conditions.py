@@ -1,0 +1,117 @@
+"""Whether participants keep their model from one condition to another."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from cogfit.comparison.between import Tables, aligned, labelled_tables
+from cogfit.comparison.bms import GroupBMS, group_bms, possible
+from cogfit.comparison.display import Displayed, shown_probability
+from cogfit.comparison.evidence import relative
+from cogfit.comparison.families import Families, family_numbers, partition
+from cogfit.comparison.methods import check_method
+from cogfit.comparison.verdict import family_doubt, listed
+from cogfit.core.errors import CogfitError
+
+MOST_SEQUENCES = 1024
+"""Models to the power of conditions."""
+RULED_OUT = -1e4
+"""Stands for -inf, relative to the best. Its exponential is 0, but the sequence stays in the model space."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BetweenConditions(Displayed):
+    """Selection between the families ``same`` and ``different``, whose members are sequences of models."""
+
+    log_evidence: Mapping[Hashable, pd.DataFrame]
+    """Each condition's table, with participants and models in the same order."""
+    bms: GroupBMS
+    verdict: str
+
+    @property
+    def pxp_same(self) -> float:
+        """The protected probability that most of the population keeps its model."""
+        return float(self.bms.pxp["same"])
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """``conditions, frequency_same, xp_same, pxp_same``, any standard errors, and ``bor``."""
+        figures = {
+            f"{name}_same".replace("_se_same", "_same_se"): row["same"]
+            for name, row in self.bms.table.items()
+        }
+        return pd.DataFrame([{"conditions": listed(self.log_evidence), **figures, "bor": self.bms.bor}])
+
+    @property
+    def converged(self) -> bool:
+        return self.bms.converged
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        return (
+            () if self.converged else (f"The test between conditions {self.bms.failure}. Do not report it.",)
+        )
+
+    def _blocks(self) -> list[str | pd.DataFrame]:
+        return ["Between conditions", self.table, self.verdict]
+
+
+def between_conditions(
+    log_evidence: Tables,
+    prior: float = 1.0,
+    method: str = "exact",
+    *,
+    families: Families | None = None,
+    seed: int = 0,
+) -> BetweenConditions:
+    """Test whether most participants use the same model in every condition.
+
+    ``log_evidence`` holds one (participants, models) table for each of two or more conditions, by name or in
+    a list. Participants are matched by id. With ``families``, a change within a family is no change. ``prior``
+    is the count of ``same`` and of ``different``. Each is shared among many sequences, and on such small
+    counts the variational method is poor, so the default is the exact one.
+
+    Examples
+    --------
+    >>> round(float(between_conditions([[[0, -50]] * 3, [[0, -50]] * 3]).bms.frequency["same"]), 6)
+    0.8
+    """
+    tables = aligned(labelled_tables(log_evidence, "condition"), "index", "condition")
+    first = next(iter(tables.values()))
+    models = possible(pd.concat(tables.values(), ignore_index=True)).columns
+    present, family = family_numbers(models, partition(first.columns, families))
+    unit = "family" if families else "model"
+    if len(present) < 2:
+        raise CogfitError(f"Only one {unit} can produce the data, so no participant could change theirs.")
+    if len(models) ** len(tables) > MOST_SEQUENCES:
+        raise CogfitError(
+            f"{len(models)} models in {len(tables)} conditions make more than {MOST_SEQUENCES:,} sequences of "
+            "models. Compare fewer models, or fewer conditions at a time."
+        )
+    sequences = np.array(list(product(range(len(models)), repeat=len(tables))))
+    check_method(method, len(first), len(sequences))
+    summed = np.sum(
+        [table[models].to_numpy()[:, used] for table, used in zip(tables.values(), sequences.T, strict=True)],
+        axis=0,
+    )
+    names = pd.Index([tuple(models[sequence]) for sequence in sequences], tupleize_cols=False)
+    floor = summed.max(axis=1, keepdims=True) + RULED_OUT
+    evidence = pd.DataFrame(np.where(relative(summed) < RULED_OUT, floor, summed), first.index, names)
+    same = np.ptp(family[sequences], axis=1) == 0
+    kinds = {"same": list(names[same]), "different": list(names[~same])}
+    bms = group_bms(evidence, prior, method, families=kinds, seed=seed)
+    return BetweenConditions(tables, bms, _verdict(evidence, bms, unit))
+
+
+def _verdict(evidence: pd.DataFrame, bms: GroupBMS, unit: str) -> str:
+    if not bms.converged:
+        return "Inconclusive: the test between conditions did not converge."
+    leader = bms.frequency.idxmax()
+    claim = f"most participants {'keep' if leader == 'same' else 'change'} their {unit} across conditions"
+    figure = f"protected exceedance probability {shown_probability(bms.pxp.max())}"
+    if doubt := family_doubt(evidence, bms):
+        return f"Inconclusive: the evidence does not show that {claim} ({figure}, {doubt})."
+    return f"The evidence supports that {claim} (estimated share {bms.frequency.max():.2f}, {figure})."
