@@ -20,13 +20,18 @@ MAX_TASKS = 1_000_000
 
 
 def cue_format_evidence(
-    environment: Environment = THESIS, tasks: int = 10_000, seed: int = 0
+    environment: Environment = THESIS, *, sigma: float = 1.0, tasks: int = 10_000, seed: int = 0
 ) -> pd.DataFrame:
     """How quickly the choices of a single-cue learner rule out the ideal observer, by the cues' format.
 
-    This is equation A.1: the KL divergence between their predictions, summed over a task's trials. Both know
-    the environment's noise. The single cue is the first that differs, as in ``ttb-learned``. Dichotomised cues
-    are 1 above their median and 0 below it, and decide the winner in that form.
+    This is equation A.1: the KL divergence between their predictions, summed over a task's trials. The single
+    cue is the first that differs, as in ``ttb-learned``. Dichotomised cues are 1 above their median and 0 below
+    it, and decide the winner in that form.
+
+    Parameters
+    ----------
+    sigma
+        The noise that both learners assume. The default is that of the authors' script, not the environment's.
 
     Returns
     -------
@@ -37,9 +42,11 @@ def cue_format_evidence(
         raise ModelError("Comparing cue formats needs an Environment with continuous cues and feedback.")
     tasks, rng = checked_count("tasks", tasks, 2, MAX_TASKS), np.random.default_rng(checked_seed(seed))
     evidence = np.hstack(
-        [_evidence(environment, len(batch), rng) for batch in batches(tasks, environment.trials)]
+        [_evidence(environment, sigma, len(batch), rng) for batch in batches(tasks, environment.trials)]
     )
     mean = evidence.mean(axis=1)
+    if not np.isfinite(mean).all():
+        raise ModelError(f"At sigma {sigma:g} some prediction rounds to certainty. Use a larger one.")
     if mean.min() < 1e-9:
         raise ModelError(
             "The two learners predict the same here. They differ from two cues and two trials up."
@@ -54,7 +61,7 @@ def cue_format_evidence(
     return pd.DataFrame(columns, pd.Index(["continuous", "dichotomised"], name="cues"))
 
 
-def _evidence(environment: Environment, n_tasks: int, rng: np.random.Generator) -> Array:
+def _evidence(environment: Environment, sigma: float, n_tasks: int, rng: np.random.Generator) -> Array:
     """(formats, tasks), on the same options and weights in both."""
     # A difference over sqrt(2) is distributed as one option's cues, whose median is 0.
     a, b = np.split(environment.pairs(rng, n_tasks, 2 * environment.trials)[0] / math.sqrt(2), 2)
@@ -67,8 +74,7 @@ def _evidence(environment: Environment, n_tasks: int, rng: np.random.Generator) 
         outcomes = {"outcome": np.where(a_wins.T.ravel(), 0, 1)}
         trials = replace(blank, stimuli={"cues": flat, "raw_cues": flat}, outcomes=outcomes)
         single, ideal = (
-            get_model(name).predict_choice_probs(trials, {"sigma": environment.noise})
-            for name in ("ttb-learned", "io")
+            get_model(name).predict_choice_probs(trials, {"sigma": sigma}) for name in ("ttb-learned", "io")
         )
         found.append(rel_entr(single, ideal).reshape(n_tasks, -1).sum(axis=1))
     return np.stack(found)

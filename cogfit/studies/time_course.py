@@ -10,13 +10,12 @@ import numpy as np
 import pandas as pd
 
 from cogfit.comparison.evidence import TIE, posterior
-from cogfit.comparison.fitted import Fitted
+from cogfit.comparison.fitted import Fitted, fit_models
 from cogfit.comparison.selection import select
 from cogfit.core.arrays import Array
 from cogfit.core.likelihood import log_likelihoods
 from cogfit.core.trials import Trials
 from cogfit.fitting import Fit
-from cogfit.models import get_model
 from cogfit.studies.cohorts import episode_numbers, in_second_half
 from cogfit.studies.simulator import parameter_values
 
@@ -67,7 +66,8 @@ def guessers(fitted: Fitted) -> pd.DataFrame:
     """``participant, n_trials, best_model, log_evidence, guess_log_evidence, flagged``."""
     trials = fitted.trials
     rivals = [name for name, fit in fitted.fits.items() if fit.resolved != "guess"] or list(fitted.fits)
-    evidence, chance = fitted.log_evidence[rivals], get_model("guess").log_likelihood(trials)
+    evidence = fitted.log_evidence[rivals]
+    chance = fit_models(trials, ["guess"], evidence=fitted.criterion).log_evidence["guess"]
     columns = {
         "n_trials": trials.n_scored,
         "best_model": evidence.idxmax(axis=1),
