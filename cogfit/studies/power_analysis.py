@@ -58,7 +58,7 @@ class Power(SimulationResult):
         )
         return [
             f"Chance that the verdict names each model when {whom}, by {self.criterion.upper()}, "
-            f"with its standard error; {self.repeats:,} simulated studies each",
+            f"with its standard error; {self.repeats:,} studies each, from {self.people:,} people a model",
             power,
             "Chance that it names any model when all are equally common",
             null[sizes].assign(false_positive=_with_error(null, "false_positive")),
@@ -193,7 +193,8 @@ def _usual(source: Trials | Task) -> tuple[Sequence[int], Sequence[int]]:
         own = ((len(source.participants), MAX_PARTICIPANTS), (int(np.median(source.n_scored)), MAX_TRIALS))
         sizes, lengths = (np.clip([n // 2, n, 2 * n], 1, most).tolist() for n, most in own)
         return sizes, lengths
-    length = episode_length(source)
+    if (length := episode_length(source)) > MAX_TRIALS:
+        raise CogfitError(f"An episode of --task can have up to {MAX_TRIALS:,} trials here, not {length:,}.")
     return PLANNED_PARTICIPANTS, [-(-count // length) * length for count in PLANNED_TRIALS]
 
 

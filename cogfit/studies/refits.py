@@ -56,12 +56,11 @@ def refits(
     progress: Progress,
 ) -> Refits:
     """``progress`` advances by ``people`` in all."""
-    names, trials = list(simulator.fits), simulator.trials
+    names = list(simulator.fits)
     # Donors take turns, so that no chance surplus of one distorts the result.
     donors = np.stack([np.resize(rng.permutation(simulator.donors[name]), people) for name in names])
-    rows_each = trials.n_rows / trials.n_scored.sum() * (n_scored or trials.n_scored.mean())
     arrays, estimates = [], []
-    for batch in batches(people, rows_each * len(names)):
+    for batch in batches(people, simulator.rows_each(n_scored) * len(names)):
         # All models' people share one stage, so that a refit computes each distinct episode once.
         stage, _ = simulator.stage(donors[:, batch].ravel(), n_scored, rng)
         places = np.arange(len(stage.participants)).reshape(len(names), -1)

@@ -46,13 +46,23 @@ class Simulator:
     task: Task | None = None
     """If given, everybody gets fresh episodes from it, and ``trials`` is only what the models were bound to."""
 
+    def rows_each(self, n_scored: int | None) -> float:
+        """The rows that `stage` holds for an average person, before it cuts them to length."""
+        trials = self.trials
+        if self.task is not None:
+            return float(self._episodes_for(n_scored) * trials.lengths[0])
+        rounds = np.ceil((n_scored or 1) / trials.n_scored)
+        return float((rounds * np.bincount(trials.row_owner)).mean())
+
+    def _episodes_for(self, n_scored: int | None) -> int:
+        return -(-(n_scored or 1) // int(self.trials.lengths[0]))
+
     def stage(self, donors: Array, n_scored: int | None, rng: np.random.Generator) -> tuple[Trials, Array]:
         """The trials that people based on these donors will face, and the row that each copies."""
         if self.task is None:
             copied, rows = cohort(self.trials, donors, n_scored)
             return self.payoffs.drawn(copied, rng), rows
-        episodes = -(-(n_scored or 1) // int(self.trials.lengths[0]))
-        fresh = sample_trials(self.task, episodes, len(donors), new_seed(rng))
+        fresh = sample_trials(self.task, self._episodes_for(n_scored), len(donors), new_seed(rng))
         for fit in self.fits.values():
             fit.model.parts[0].model.check(fresh.design_of(None))
         return cohort(fresh, np.arange(len(donors)), n_scored)

@@ -77,6 +77,7 @@ def test_an_own_model_gives_the_same_bytes_twice(line):
         (f"power {STUDY} --repeats 100000", "--repeats must be"),
         (f"power {STUDY} --trials 50000 --people 100000", "the limit is"),
         ("power data/example.csv --models ttb", "two or more"),
+        ("power --models rw,guess --task gaussian:trials=60000 --trials 5", "up to 50,000"),
         ("power --models rw,guess", "either a data file"),
         ("power --models rw,guess --task gaussian --choice c", "either a data file"),
         ("power --models rw,guess --task gaussian --donors best", "only to a study"),
