@@ -108,12 +108,13 @@ def group_bms(
     >>> group_bms([[0, -50, -50]], method="exact", families={"rest": [1, 2]}).xp.round(6).to_dict()
     {'rest': 0.25, 0: 0.75}
     """
-    evidence = checked_evidence(log_evidence)
+    evidence = _checked(log_evidence)
     members = partition(evidence.columns, families)
     labels = pd.Index(list(members), name="family", tupleize_cols=False) if families else evidence.columns
     kept = possible(evidence)
     present, family = family_numbers(kept.columns, members)
-    mixture = Mixture(np.exp(relative(kept.to_numpy())), family, prior)
+    values = kept.to_numpy()
+    mixture = Mixture(np.exp(relative(values)), family, prior)
     estimate = solve(mixture, method, seed)
     bor, errors = mixture.omnibus_risk(estimate.log_evidence), estimate.errors
 
@@ -133,7 +134,7 @@ def group_bms(
         xp=labelled("xp", estimate.xp),
         bor=bor,
         pxp=labelled("pxp", protected(estimate.xp, bor)),
-        log_evidence=float(estimate.log_evidence + kept.to_numpy().max(axis=1).sum()),
+        log_evidence=float(estimate.log_evidence + values.max(axis=1).sum()),
         prior=prior,
         algorithm=estimate.algorithm,
         iterations=estimate.iterations,
@@ -146,9 +147,22 @@ def group_bms(
     )
 
 
+def _checked(log_evidence: ArrayLike | pd.DataFrame) -> pd.DataFrame:
+    """`checked_evidence`, which reads cell by cell, is slower than the inference. Plain numbers skip it."""
+    if isinstance(log_evidence, np.ndarray | pd.DataFrame):
+        values = np.asarray(log_evidence)
+        if values.dtype == np.float64 and values.ndim == 2 and min(values.shape) > 1:
+            table = pd.DataFrame(log_evidence)
+            if np.isfinite(values).all() and all(axis.is_unique and axis.nlevels == 1 for axis in table.axes):
+                index, columns = table.index.rename("participant"), table.columns.rename("model")
+                return pd.DataFrame(np.array(values, order="F"), index, columns, copy=False)
+    return checked_evidence(log_evidence)
+
+
 def possible(evidence: pd.DataFrame) -> pd.DataFrame:
     """Without the models at -inf for everybody, which would be handed their share of the omnibus risk."""
-    return evidence.loc[:, np.isfinite(evidence.to_numpy()).any(axis=0)]
+    ever = np.isfinite(evidence.to_numpy()).any(axis=0)
+    return evidence if ever.all() else evidence.loc[:, ever]
 
 
 def _labelled_attributions(estimate: Estimate, kept: pd.DataFrame, models: pd.Index) -> pd.DataFrame:

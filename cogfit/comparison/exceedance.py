@@ -9,10 +9,9 @@ from cogfit.core.arrays import Array
 from cogfit.core.responses import softmax
 
 TAIL = 1e-16
-NODES = 1024
 SHARES = 200
-STEP = 0.35
-"""The spacing of a grid shared by many Dirichlets, in standard deviations of their narrowest peak."""
+STEP = 0.5
+"""The spacing of the grid, in widths of the integrand's narrowest peak."""
 BLOCK = 1_000_000
 
 
@@ -28,8 +27,7 @@ def exceedance(alpha: Array) -> Array:
     >>> exceedance(np.array([2.0, 1.0])).round(6).tolist()
     [0.75, 0.25]
     """
-    # The grid follows the largest count: a fixed one would miss the narrow peaks of large samples.
-    log_x = np.linspace(*_log_range(alpha.max(), alpha.max()), NODES)
+    log_x = _grid(alpha.max(), alpha.max(), len(alpha))
     return _integrated(*_gamma_curves(alpha, log_x))
 
 
@@ -45,8 +43,7 @@ def exceedance_of_counts(counts: Array, prior: float) -> Array:
     which[by_value] = is_new.cumsum() - 1
 
     largest = prior + distinct[:, -1]
-    low, high = _log_range(largest.min(), largest.max())
-    log_x = np.arange(low, high, STEP / np.sqrt(largest.max() + 10))
+    log_x = _grid(largest.min(), largest.max(), counts.shape[1])
     values, curve = np.unique(distinct, return_inverse=True)
     density, below = _gamma_curves(prior + values, log_x)
     n_blocks = 1 + distinct.size * len(log_x) // BLOCK
@@ -57,9 +54,13 @@ def exceedance_of_counts(counts: Array, prior: float) -> Array:
     return xp
 
 
-def _log_range(smallest: float, largest: float) -> tuple[float, float]:
-    """In logs, where Gamma variables with shapes in this range lie."""
-    return np.log(max(gammaincinv(smallest, TAIL), TAIL)), np.log(gammainccinv(largest, TAIL))
+def _grid(smallest: float, largest: float, n_models: int) -> Array:
+    """Nodes in log x for Dirichlets whose highest count is in this range."""
+    # The grid follows the counts: a fixed one would miss the narrow peaks of large samples.
+    low, high = max(gammaincinv(smallest, TAIL), TAIL), gammainccinv(largest, TAIL)
+    # The highest of many variables varies less than one does.
+    width = 1 / np.sqrt((largest + 10) * (1 + 2 * np.log(n_models)))
+    return np.arange(np.log(low), np.log(high), STEP * width)
 
 
 def _gamma_curves(shapes: Array, log_x: Array) -> tuple[Array, Array]:
