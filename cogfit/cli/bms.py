@@ -5,10 +5,11 @@ from typing import Annotated, Any
 import typer
 
 from cogfit.cli import fitting_options as flags
-from cogfit.cli.terminal import WarnOnce, show_lines, show_result
+from cogfit.cli.terminal import show_lines, show_result
 from cogfit.comparison.conditions import BetweenConditions, between_conditions
 from cogfit.comparison.selection import Selection, select
 from cogfit.core.errors import CogfitError
+from cogfit.core.progress import TerminalProgress
 from cogfit.reading.wording import counted
 from cogfit.report.evidence_file import EvidenceFile, read_evidence
 from cogfit.report.results import save_selection
@@ -76,7 +77,7 @@ def bms(
         options = {"data": files, "input": kind, **reading, **settings}
         save_selection(folder, result, options, {"data_sha256": digests, "seed": seed, "warnings": warnings})
     for warning in warnings:
-        WarnOnce().warn(warning)
+        TerminalProgress().warn(warning)
     show_result(result, folder)
 
 

@@ -62,7 +62,8 @@ def test_unconverged_sampling_shows_in_the_terminal_and_the_files(command, monke
     monkeypatch.setattr(sampling, "PARTICLES", (1, 1))
     TABLE.to_csv("e.csv")
     _, out, err = command("bms", "e.csv", "--method", "exact", "--out", "out")
-    assert all("did not converge" in text for text in [out, err, record()["warnings"][0]])
+    for text in [out, err, record()["warnings"][0]]:
+        assert "did not converge" in text
     assert (record()["algorithm"], record()["converged"]) == ("sampling", False)
     assert (pd.read_csv("out/group.csv").pxp_se > 0).all()
 
