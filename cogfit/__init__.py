@@ -15,7 +15,11 @@ from cogfit.paradigms.bandit.tasks import Bandit
 from cogfit.paradigms.paired.environment import Environment
 from cogfit.paradigms.sampling import sample_trials
 from cogfit.reading import read_trials
+from cogfit.studies.cue_formats import cue_format_evidence
 from cogfit.studies.exploration import exploration_profile, optimal_regret, regret
+from cogfit.studies.power_analysis import Power, power
+from cogfit.studies.predictive import PredictiveCheck, predictive_check
+from cogfit.studies.recovery import Recovery, recover
 from cogfit.studies.strategies import gini, strategy_profile
 
 __all__ = [
@@ -32,18 +36,25 @@ __all__ = [
     "Model",
     "ModelError",
     "Param",
+    "Power",
+    "PredictiveCheck",
+    "Recovery",
     "Trials",
     "between_conditions",
     "between_groups",
     "check_model",
     "compare",
+    "cue_format_evidence",
     "exploration_profile",
     "fit",
     "get_model",
     "gini",
     "group_bms",
     "optimal_regret",
+    "power",
+    "predictive_check",
     "read_trials",
+    "recover",
     "regret",
     "sample_trials",
     "softmax",

@@ -1,8 +1,11 @@
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
+
+from cogfit.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -26,3 +29,36 @@ def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("COGFIT_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(capsys, tmp_path, monkeypatch):
+    """Runs the command line inside the test's own folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return Outcome(stop.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def refusal(command):
+    """Runs a command that must be refused, and returns its one message."""
+
+    def run(*arguments):
+        status, _, err = command(*arguments)
+        assert status == 2
+        assert err.count("Error:") == 1
+        assert "Traceback" not in err
+        return err
+
+    return run

@@ -6,10 +6,12 @@ from typing import Any
 
 from cogfit.cli import fitting_options as flags
 from cogfit.cli.reading_options import with_reading_options
-from cogfit.cli.terminal import WarnOnce, show_lines, show_result
+from cogfit.cli.terminal import show_lines, show_result
 from cogfit.comparison.fitted import Fitted
+from cogfit.core.progress import TerminalProgress
 from cogfit.core.trials import Trials
 from cogfit.reading import read_trials
+from cogfit.reading.covariates import read_covariates
 from cogfit.reading.wording import counted
 from cogfit.report.description import reading_lines
 from cogfit.report.results import save_fits
@@ -31,6 +33,10 @@ def fitting_command(name: str, analyse: Callable[..., Fitted]) -> Callable[..., 
         family: flags.Family = None,
         fix: flags.Fix = None,
         bounds: flags.Bounds = None,
+        prior: flags.Prior = None,
+        posterior: flags.Posterior = False,
+        hierarchical: flags.Hierarchical = False,
+        covariates: flags.Covariates = None,
         seed: flags.Seed = 0,
         *,
         reading: dict[str, Any],
@@ -40,17 +46,21 @@ def fitting_command(name: str, analyse: Callable[..., Fitted]) -> Callable[..., 
             "evidence": evidence,
             "fix": flags.fixed_values(fix),
             "bounds": flags.bounded_ranges(bounds),
+            "priors": flags.stated_priors(prior),
+            "posterior": posterior,
+            "hierarchical": hierarchical,
         }
         if selects:
             options |= {"method": method, "families": flags.named_families(family)}
         trials = read_trials(data, **reading)
-        folder = flags.checked_folder(out, [*data, *trials.reading.sha256])
-        show_lines(_how_read(trials))
-        progress = WarnOnce()
-        result = analyse(trials, **options, seed=seed, progress=progress)
+        known, digests = read_covariates(covariates) if covariates else (None, {})
+        folder = flags.checked_folder(out, [*data, *trials.reading.sha256, *digests])
+        show_lines(how_read(trials))
+        progress = TerminalProgress()
+        result = analyse(trials, **options, covariates=known, seed=seed, progress=progress)
         # Saved before anything more is printed, so that a closed pipe cannot cost the results.
         if folder:
-            save_fits(folder, result, name, {"data": data, **options, **reading}, seed)
+            save_fits(folder, result, name, {"data": data, "covariates": digests, **options, **reading}, seed)
         show_lines(result.notes)
         for warning in result.warnings:
             progress.warn(warning)
@@ -63,7 +73,7 @@ def fitting_command(name: str, analyse: Callable[..., Fitted]) -> Callable[..., 
     return command
 
 
-def _how_read(trials: Trials) -> list[str]:
+def how_read(trials: Trials) -> list[str]:
     size = f"{counted(len(trials.participants), 'participant')} and {counted(trials.n_rows, 'trial')}"
     lines = [*reading_lines(trials), *trials.reading.notes]
     return [f"Read {size}, {trials.scored.sum():,} of them scored", *(f"  {line}" for line in lines)]

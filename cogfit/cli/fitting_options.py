@@ -18,7 +18,9 @@ Models = Annotated[
     typer.Option("--models", "--model", metavar="A,B", help="Models to fit; `cogfit models` lists them."),
 ]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="Write the result files into this folder.")]
-Evidence = Annotated[str, typer.Option(metavar="bic|aic", help="How free parameters are penalised.")]
+Evidence = Annotated[
+    str, typer.Option(metavar="KIND", help="bic or aic; in compare and fit also integrated or cv.")
+]
 Fix = Annotated[
     list[str] | None,
     typer.Option(metavar="[MODEL.]NAME=VALUE", help="Hold a parameter at a value. Can be repeated."),
@@ -26,6 +28,18 @@ Fix = Annotated[
 Bounds = Annotated[
     list[str] | None,
     typer.Option(metavar="[MODEL.]NAME=LOW:HIGH", help="Search a parameter in this range. Can be repeated."),
+]
+Prior = Annotated[
+    list[str] | None,
+    typer.Option(metavar="[MODEL.]NAME=PRIOR", help="Such as 'sigma=lognormal(0,1)'. Can be repeated."),
+]
+Posterior = Annotated[bool, typer.Option("--posterior", help="Give each participant's parameter posteriors.")]
+Hierarchical = Annotated[
+    bool, typer.Option("--hierarchical", help="The same under a group prior estimated from everyone.")
+]
+Covariates = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="One row a participant. Posterior means are regressed on it."),
 ]
 Seed = Annotated[int, typer.Option(min=0, metavar="N", help="Seeds whatever is sampled.")]
 METHOD = typer.Option(metavar="variational|exact", help="How the posterior over model frequencies is found.")
@@ -72,6 +86,10 @@ def fixed_values(typed: Sequence[str] | None) -> dict[str, float]:
 
 def bounded_ranges(typed: Sequence[str] | None) -> dict[str, tuple[float, float]]:
     return _by_name(typed, _range, "--bounds", "sigma=0.1:5")
+
+
+def stated_priors(typed: Sequence[str] | None) -> dict[str, str]:
+    return _by_name(typed, str, "--prior", "'sigma=lognormal(0,1)'")
 
 
 def _range(text: str) -> tuple[float, float]:

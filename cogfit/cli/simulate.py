@@ -8,10 +8,10 @@ import typer
 from cogfit.cli import fitting_options as flags
 from cogfit.cli.reading_options import with_reading_options
 from cogfit.cli.tasks import Task, parsed_task
-from cogfit.cli.terminal import WarnOnce, show_lines
+from cogfit.cli.terminal import show_lines
 from cogfit.core.errors import CogfitError
 from cogfit.core.files import check_writable, written_atomically
-from cogfit.core.progress import reporting_to
+from cogfit.core.progress import TerminalProgress, reporting_to
 from cogfit.core.trials import Trials
 from cogfit.fitting import fit
 from cogfit.models import get_model
@@ -54,7 +54,7 @@ def simulate(
     agent, values, payoffs = get_model(model), flags.fixed_values(fix), None
     if data and participants is None and episodes is None:
         trials = read_trials(data, **reading)
-        payoffs = _payoffs_for(trials, task)
+        payoffs = task_beside(trials, task)
     elif task and not (data or reading or fitted):
         sizes = (
             EPISODES if episodes is None else episodes,
@@ -66,7 +66,7 @@ def simulate(
             "Give either a data file, with its reading flags and perhaps --fitted, "
             "or --task with --participants and --episodes."
         )
-    progress = WarnOnce()
+    progress = TerminalProgress()
     with reporting_to(progress), blamed_on(model):
         if fitted:
             result = fit(trials, agent, fix=values, seed=seed)
@@ -82,9 +82,11 @@ def simulate(
     show_lines([*lines, f"Wrote {size} to {out}"])
 
 
-def _payoffs_for(trials: Trials, task: str | None) -> Bandit | None:
+def task_beside(trials: Trials, task: str | None) -> Bandit | None:
     if task is None:
         return None
+    if "trials" in task.casefold():
+        raise CogfitError("Beside a data file, the study sets the number of trials, so --task cannot.")
     parsed = parsed_task(task, arms=max(len(trials.options), 2))
     if not isinstance(parsed, Bandit):
         raise CogfitError("Beside a data file, --task can only draw a bandit's payoffs.")

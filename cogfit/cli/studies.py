@@ -7,12 +7,13 @@ from typing import Annotated, Any
 import typer
 
 from cogfit.cli import fitting_options as flags
-from cogfit.cli.fitting import _how_read
+from cogfit.cli.fitting import how_read
 from cogfit.cli.reading_options import with_reading_options
-from cogfit.cli.simulate import _payoffs_for
+from cogfit.cli.simulate import task_beside
 from cogfit.cli.tasks import Task, parsed_task
-from cogfit.cli.terminal import WarnOnce, show_lines, show_result
+from cogfit.cli.terminal import show_lines, show_result
 from cogfit.core.errors import CogfitError
+from cogfit.core.progress import TerminalProgress
 from cogfit.reading import read_trials
 from cogfit.report.simulations import save_simulation
 from cogfit.studies import power_analysis, predictive, recovery
@@ -140,12 +141,12 @@ def _run(
     seed: int,
     reading: dict[str, Any],
 ) -> None:
-    progress = WarnOnce()
+    progress = TerminalProgress()
     if data:
         trials = read_trials(data, **reading)
-        payoffs = _payoffs_for(trials, task)
+        payoffs = task_beside(trials, task)
         folder = flags.checked_folder(out, [*data, *trials.reading.sha256])
-        show_lines(_how_read(trials))
+        show_lines(how_read(trials))
         result = analyse(trials, **options, task=payoffs, seed=seed, progress=progress)
     elif task and not reading:
         folder = flags.checked_folder(out, [])

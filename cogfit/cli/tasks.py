@@ -18,6 +18,12 @@ Task = Annotated[
         help=f"paired, {', '.join(KINDS)}, or FILE.py:FUNCTION. For example paired:cues=6,told=ranking.",
     ),
 ]
+KEYS = {
+    "gaussian": ("mean", "spread", "noise"),
+    "restless": ("mean", "spread", "noise", "change"),
+    "bernoulli": (),
+    "reversal": ("good", "change"),
+}
 COUNTS = ("cues", "arms", "trials")
 
 
@@ -31,9 +37,9 @@ def parsed_task(text: str, **defaults: Any) -> Environment | Bandit | TaskFuncti
         raise CogfitError(
             f"There is no task '{kind}'.{suggestion(kind, known)} The kinds: {', '.join(known)}."
         )
-    keys = [
-        field.name for field in fields(Environment if kind == "paired" else Bandit) if field.name != "kind"
-    ]
+    keys = (
+        [field.name for field in fields(Environment)] if kind == "paired" else ["arms", "trials", *KEYS[kind]]
+    )
     values = {key: value for key, value in defaults.items() if key in keys}
     for pair in filter(None, pairs.split(",")):
         key, _, value = (part.strip() for part in pair.partition("="))

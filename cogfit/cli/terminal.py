@@ -4,7 +4,6 @@ import sys
 from collections.abc import Iterable
 
 from cogfit.comparison.display import Displayed
-from cogfit.core.progress import TerminalProgress
 from cogfit.reading.wording import printable
 from cogfit.report.folder import ResultsFolder
 
@@ -23,16 +22,3 @@ def show_result(result: Displayed, folder: ResultsFolder | None) -> None:
 
 def show_error(message: str) -> None:
     print("Error:", "\n".join(map(printable, message.split("\n"))), file=sys.stderr)
-
-
-class WarnOnce(TerminalProgress):
-    """Shows each warning once, whether it comes before the fit, with the result, or both."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._shown: set[str] = set()
-
-    def warn(self, message: str) -> None:
-        if message not in self._shown:
-            self._shown.add(message)
-            super().warn(message)

@@ -108,7 +108,7 @@ def group_bms(
     >>> group_bms([[0, -50, -50]], method="exact", families={"rest": [1, 2]}).xp.round(6).to_dict()
     {'rest': 0.25, 0: 0.75}
     """
-    evidence = _checked(log_evidence)
+    evidence = checked_evidence(log_evidence)
     members = partition(evidence.columns, families)
     labels = pd.Index(list(members), name="family", tupleize_cols=False) if families else evidence.columns
     kept = possible(evidence)
@@ -145,18 +145,6 @@ def group_bms(
         members=members,
         _attributions=partial(_labelled_attributions, estimate, kept, evidence.columns),
     )
-
-
-def _checked(log_evidence: ArrayLike | pd.DataFrame) -> pd.DataFrame:
-    """`checked_evidence`, which reads cell by cell, is slower than the inference. Plain numbers skip it."""
-    if isinstance(log_evidence, np.ndarray | pd.DataFrame):
-        values = np.asarray(log_evidence)
-        if values.dtype == np.float64 and values.ndim == 2 and min(values.shape) > 1:
-            table = pd.DataFrame(log_evidence)
-            if np.isfinite(values).all() and all(axis.is_unique and axis.nlevels == 1 for axis in table.axes):
-                index, columns = table.index.rename("participant"), table.columns.rename("model")
-                return pd.DataFrame(np.array(values, order="F"), index, columns, copy=False)
-    return checked_evidence(log_evidence)
 
 
 def possible(evidence: pd.DataFrame) -> pd.DataFrame:

@@ -17,9 +17,11 @@ from cogfit.comparison.verdict import listed
 from cogfit.core.errors import ModelError
 from cogfit.core.progress import Progress
 from cogfit.core.trials import Trials
+from cogfit.fitting.space import Priors
 from cogfit.models import Model, as_trials
 
 MOST_NAMED = 5
+DESCRIBED = {"bic": "BIC", "aic": "AIC", "integrated": "the marginal likelihood", "cv": "cross-validation"}
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -29,7 +31,7 @@ class Comparison(Fitted):
     selection: Selection
     """Selection over all participants; ``selection.bms`` holds the omnibus risk and attributions."""
     sensitivity: tuple[str, ...]
-    """Settings at ten times whose value the verdict changes."""
+    """Where the verdict depends on the kind of evidence, or on a setting."""
 
     @cached_property
     def group(self) -> pd.DataFrame:
@@ -66,7 +68,8 @@ class Comparison(Fitted):
         return (*super().warnings, *self._noisy_winners(), *self.sensitivity, *self.selection.warnings)
 
     def _noisy_winners(self) -> list[str]:
-        values, errors = self.log_evidence.to_numpy(), self.by_model("monte_carlo_error")
+        values = self.log_evidence.to_numpy()
+        errors = np.hypot(self.by_model("monte_carlo_error"), self.numerical("error", 0))
         rows, best = np.arange(len(values)), values.argmax(axis=1)
         within_noise = values[rows, best, None] - values < 2 * np.hypot(errors[rows, best, None], errors)
         within_noise[rows, best] = False
@@ -81,8 +84,10 @@ class Comparison(Fitted):
         ]
 
     def _blocks(self) -> list[str | pd.DataFrame]:
-        heading = f"All participants (n = {len(self.log_evidence)}), evidence from {self.criterion.upper()}"
-        return self.selection.blocks_under(heading)
+        heading = (
+            f"All participants (n = {len(self.log_evidence)}), evidence from {DESCRIBED[self.criterion]}"
+        )
+        return [*self._inference_blocks(), *self.selection.blocks_under(heading)]
 
 
 def compare(
@@ -94,6 +99,10 @@ def compare(
     families: Families | None = None,
     fix: Mapping[str, float] | None = None,
     bounds: Mapping[str, tuple[float, float]] | None = None,
+    priors: Priors | None = None,
+    posterior: bool = False,
+    hierarchical: bool = False,
+    covariates: pd.DataFrame | None = None,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Comparison:
@@ -106,13 +115,20 @@ def compare(
     models
         Two or more names, such as ``"bmi+lapse"``, or `Model` instances.
     evidence
-        ``"bic"`` for -BIC / 2, or ``"aic"`` for -AIC / 2.
+        ``"bic"`` for -BIC / 2, ``"aic"`` for -AIC / 2, ``"integrated"`` for the log marginal likelihood, or
+        ``"cv"`` for the held-out log-likelihood.
     method
         ``"variational"`` or ``"exact"``: the posterior over the models' frequencies, as in `group_bms`.
     families
         Lists of models by the family's name, to compare families as well. A model in none is its own.
     fix, bounds
         Values and (low, high) ranges, by ``"parameter"`` or ``"model.parameter"``.
+    priors, hierarchical
+        As in `fit`. A hierarchy changes the posteriors, not the evidence.
+    posterior
+        Compute the parameters' posteriors now, so that their doubts are among the warnings.
+    covariates
+        A frame indexed by participant, on which the posterior means are regressed.
     seed
         Seeds the models that sample, and the exact method where it does.
     progress
@@ -128,7 +144,17 @@ def compare(
     if families and all(isinstance(model, str) for model in models):
         partition(models, families)
     fitted = fit_models(
-        trials, models, evidence=evidence, fix=fix, bounds=bounds, seed=seed, progress=progress
+        trials,
+        models,
+        evidence=evidence,
+        fix=fix,
+        bounds=bounds,
+        priors=priors,
+        posterior=posterior,
+        hierarchical=hierarchical,
+        covariates=covariates,
+        seed=seed,
+        progress=progress,
     )
     log_evidence = fitted.log_evidence
     selection = select(
@@ -139,6 +165,7 @@ def compare(
         groups=trials.groups,
         seed=seed,
     )
-    # The refits are judged by the variational method, so their baseline must be too.
-    sensitivity = sensitivity_warnings(fitted, selection if method == "variational" else select(log_evidence))
-    return Comparison(trials, fitted.fits, evidence, selection=selection, sensitivity=sensitivity)
+    sensitivity = sensitivity_warnings(fitted, selection, method, seed)
+    return Comparison(
+        trials, fitted.fits, evidence, posterior, covariates, selection=selection, sensitivity=sensitivity
+    )

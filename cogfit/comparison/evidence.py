@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from cogfit.core.arrays import Array
 from cogfit.core.errors import DataError
 from cogfit.core.responses import softmax
+from cogfit.fitting import Fit
 
 TIE = 1e-6
 """Models whose log evidence is this close to the best are tied."""
@@ -26,11 +27,20 @@ CRITERIA: dict[str, Callable[[Array, Array, Array], Array]] = {
     "aic": lambda log_likelihood, n_params, n_trials: log_likelihood - n_params,
 }
 """Log evidence from the maximum log-likelihood, the number of free parameters and of scored trials."""
+NUMERICAL: dict[str, Callable[[Fit], pd.DataFrame]] = {
+    "integrated": lambda fit: fit.independent_posterior.diagnostics,
+    "cv": lambda fit: fit.held_out.assign(log_evidence=fit.held_out["log_likelihood"], error=0.0),
+}
+"""The kinds that take more than a maximum: ``log_evidence``, ``error`` and ``converged`` by participant."""
 
 
 def checked_evidence(log_evidence: ArrayLike | pd.DataFrame) -> pd.DataFrame:
     """The evidence in double precision with named axes. An array's participants and models count from 0."""
-    cells = np.asarray(log_evidence, dtype=object)
+    plain = (
+        isinstance(log_evidence, np.ndarray | pd.DataFrame) and np.asarray(log_evidence).dtype == np.float64
+    )
+    # Reading cell by cell would take longer than the inference, so plain numbers skip it.
+    cells = np.asarray(log_evidence, dtype=np.float64 if plain else object)
     if cells.ndim != 2:
         raise DataError("Log evidence must be a table with one row a participant and one column a model.")
     given = log_evidence if isinstance(log_evidence, pd.DataFrame) else pd.DataFrame(cells)
@@ -42,7 +52,9 @@ def checked_evidence(log_evidence: ArrayLike | pd.DataFrame) -> pd.DataFrame:
     for kind, labels in (("Participant", given.index), ("Model", given.columns)):
         if labels.has_duplicates:
             raise DataError(f"{kind} '{labels[labels.duplicated()][0]}' appears twice in the log evidence.")
-    values = given.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    values = (
+        cells if plain else given.apply(pd.to_numeric, errors="coerce").to_numpy(np.float64, na_value=np.nan)
+    )
     for row, column in np.argwhere(~(values < np.inf))[:1].tolist():
         raise DataError(
             f"The log evidence of participant '{given.index[row]}' under model '{given.columns[column]}' is "
@@ -54,7 +66,7 @@ def checked_evidence(log_evidence: ArrayLike | pd.DataFrame) -> pd.DataFrame:
             "preferred. Add a model that allows their responses, or leave them out."
         )
     return pd.DataFrame(
-        values,
+        np.array(values, order="F"),
         index=pd.Index(given.index.to_flat_index(), name="participant", tupleize_cols=False),
         columns=pd.Index(given.columns.to_flat_index(), name="model", tupleize_cols=False),
     )

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from cogfit.comparison.display import Displayed
-from cogfit.comparison.evidence import CRITERIA, bic, evidence_table
+from cogfit.comparison.evidence import CRITERIA, NUMERICAL, bic, evidence_table
 from cogfit.core.arrays import Array
 from cogfit.core.errors import CogfitError
 from cogfit.core.trials import Trials
 from cogfit.fitting import Fit, fit_all
+from cogfit.fitting.covariates import covariate_terms
 from cogfit.models import Model
 
 
@@ -24,6 +25,9 @@ class Fitted(Displayed):
     trials: Trials
     fits: Mapping[str, Fit]
     criterion: str
+    posterior: bool = False
+    """Whether the parameters' posteriors were asked for."""
+    covariates: pd.DataFrame | None = None
 
     def by_model(self, field: str) -> Array:
         """(participants, models): one of the fits' Series."""
@@ -32,14 +36,71 @@ class Fitted(Displayed):
     @cached_property
     def log_evidence(self) -> pd.DataFrame:
         """One row a participant and one column a model."""
-        values = CRITERIA[self.criterion](*map(self.by_model, ("log_likelihood", "n_params", "n_trials")))
+        return self.log_evidence_by(self.criterion)
+
+    def log_evidence_by(self, kind: str) -> pd.DataFrame:
+        """The same for any kind of evidence."""
+        if kind in CRITERIA:
+            values = CRITERIA[kind](*map(self.by_model, ("log_likelihood", "n_params", "n_trials")))
+        else:
+            values = np.column_stack([NUMERICAL[kind](fit)["log_evidence"] for fit in self.fits.values()])
         return pd.DataFrame(values, self.trials.participant_index, pd.Index(list(self.fits), name="model"))
+
+    def numerical(self, column: str, otherwise: float) -> Array:
+        """(participants, models): ``error`` or ``converged`` of the evidence, beyond that of the fits."""
+        if self.criterion in CRITERIA:
+            return np.full(self.log_evidence.shape, otherwise)
+        return np.column_stack([NUMERICAL[self.criterion](fit)[column] for fit in self.fits.values()])
 
     @cached_property
     def evidence(self) -> pd.DataFrame:
         """``participant, model, n_trials, n_params, log_likelihood, bic, log_evidence, posterior``."""
         columns = {field: self.by_model(field) for field in ("n_trials", "n_params", "log_likelihood")}
-        return evidence_table(self.log_evidence, **columns, bic=bic(**columns))
+        table = evidence_table(self.log_evidence, **columns, bic=bic(**columns))
+        return (
+            table.assign(error=self.numerical("error", 0).ravel())
+            if self.criterion == "integrated"
+            else table
+        )
+
+    @cached_property
+    def posteriors(self) -> pd.DataFrame:
+        """``participant, model, parameter, mean, sd, median, lower, upper``, and each posterior's diagnostics."""
+        return self._joined(
+            {
+                name: fit.posterior.summary.join(
+                    fit.posterior.diagnostics.drop(columns="log_evidence"), on="participant"
+                )
+                for name, fit in self.fits.items()
+            }
+        )
+
+    @cached_property
+    def population(self) -> pd.DataFrame:
+        """``model``, then each hierarchical fit's ``population``."""
+        return self._stacked({name: fit.hierarchy.population for name, fit in self.fits.items()})
+
+    @cached_property
+    def differences(self) -> pd.DataFrame:
+        """``model``, then each hierarchical fit's ``differences`` between groups."""
+        return self._stacked({name: fit.hierarchy.differences for name, fit in self.fits.items()})
+
+    @cached_property
+    def regressions(self) -> pd.DataFrame | None:
+        """``model``, then the regressions of its parameters on the ``covariates``, if there are any."""
+        if self.covariates is None:
+            return None
+        return self._stacked({name: fit.regress(self.covariates) for name, fit in self.fits.items()})
+
+    @property
+    def hierarchical(self) -> bool:
+        return any(fit.hierarchical for fit in self.fits.values())
+
+    @property
+    def has_posteriors(self) -> bool:
+        """Whether anything that was asked for needs the parameters' posteriors."""
+        asked = self.posterior or self.hierarchical or self.covariates is not None
+        return asked or self.criterion == "integrated"
 
     @cached_property
     def parameters(self) -> pd.DataFrame:
@@ -100,14 +161,48 @@ class Fitted(Displayed):
     @property
     def notes(self) -> tuple[str, ...]:
         """What was settled for the user, such as an alias or a ladder's environment."""
-        return tuple(dict.fromkeys(note for fit in self.fits.values() for note in fit.notes))
+        notes = [note for fit in self.fits.values() for note in fit.notes]
+        if self.has_posteriors or self.criterion in NUMERICAL:
+            notes += [sentence for fit in self.fits.values() for sentence in fit.priors]
+        return tuple(dict.fromkeys(notes))
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(warning for fit in self.fits.values() for warning in fit.warnings))
+        warnings = [warning for fit in self.fits.values() for warning in fit.warnings]
+        for name, fit in self.fits.items():
+            if self.has_posteriors:
+                warnings += fit.hierarchy.warnings if fit.hierarchical else fit.posterior.warnings
+            if self.criterion in NUMERICAL and (failed := ~NUMERICAL[self.criterion](fit)["converged"]).any():
+                warnings.append(
+                    f"{name}: the {self.criterion} evidence did not converge for {failed.sum()} of {len(failed)} "
+                    f"participants, first '{failed.idxmax()}'."
+                )
+        return tuple(dict.fromkeys(warnings))
+
+    @staticmethod
+    def _stacked(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+        filled = {name: table for name, table in tables.items() if len(table)} or tables
+        return pd.concat(filled, names=["model"]).reset_index("model").reset_index(drop=True)
+
+    def _inference_blocks(self) -> list[str | pd.DataFrame]:
+        tables = {"Regressions of posterior means on the covariates (90% intervals)": self.regressions}
+        if self.hierarchical:
+            population = self.population[~self.population["parameter"].str.contains(": share at")]
+            differences = self.differences[~self.differences["parameter"].str.contains(": share at")]
+            tables = {
+                "The population's typical values (90% intervals)": population,
+                "Differences between groups (90% intervals)": differences,
+                **tables,
+            }
+        return [
+            block
+            for title, table in tables.items()
+            if table is not None and len(table)
+            for block in (title, table)
+        ]
 
     def _joined(self, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-        table = pd.concat([table.assign(model=name) for name, table in tables.items()])
+        table = self._stacked(tables)
         table.insert(1, "model", table.pop("model"))
         order = self.trials.participant_index.get_indexer(pd.Index(table["participant"]))
         return table.take(np.argsort(order, kind="stable")).reset_index(drop=True)
@@ -123,11 +218,29 @@ class Fitted(Displayed):
             n_fixed=("fixed", "sum"),
             n_at_bound=("at_bound", "sum"),
         )
-        return [sums.reset_index(), estimates.reset_index()]
+        blocks: list[str | pd.DataFrame] = [sums.reset_index(), estimates.reset_index()]
+        if self.has_posteriors and len(self.posteriors):
+            medians = self.posteriors.groupby(["model", "parameter"], sort=False)[
+                ["median", "lower", "upper"]
+            ].median()
+            blocks += ["The median participant's posterior (90% interval)", medians.reset_index()]
+        return blocks + self._inference_blocks()
 
 
-def fit_models(trials: Trials, models: Sequence[str | Model], *, evidence: str, **settings: Any) -> Fitted:
+def fit_models(
+    trials: Trials,
+    models: Sequence[str | Model],
+    *,
+    evidence: str,
+    posterior: bool = False,
+    covariates: pd.DataFrame | None = None,
+    **settings: Any,
+) -> Fitted:
     """Fit every model. ``settings`` are the keywords of `fit_all`."""
-    if evidence not in CRITERIA:
-        raise CogfitError(f"Unknown evidence '{evidence}'. Choose {' or '.join(CRITERIA)}.")
-    return Fitted(trials, fit_all(trials, models, **settings), evidence)
+    if evidence not in (*CRITERIA, *NUMERICAL):
+        raise CogfitError(
+            f"Unknown evidence '{evidence}'. Choose one of {', '.join([*CRITERIA, *NUMERICAL])}."
+        )
+    if covariates is not None:
+        covariate_terms(covariates, trials.participant_index)
+    return Fitted(trials, fit_all(trials, models, **settings), evidence, posterior, covariates)

@@ -31,6 +31,11 @@ class Selection(Displayed):
     """Whether the groups differ, if there are two or more."""
 
     @property
+    def conclusive(self) -> bool:
+        """Whether the verdict names a model."""
+        return not self.verdict.startswith("Inconclusive")
+
+    @property
     def evidence(self) -> pd.DataFrame:
         """``participant, model, log_evidence, posterior``."""
         return evidence_table(self.log_evidence)

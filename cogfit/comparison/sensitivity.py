@@ -1,7 +1,10 @@
-"""Whether the verdict survives a tenfold change in a setting that was estimated or assumed, not fitted."""
+"""Whether the verdict survives another kind of evidence, or a tenfold change in a setting that was not fitted."""
 
 from dataclasses import replace
 
+import pandas as pd
+
+from cogfit.comparison.evidence import CRITERIA
 from cogfit.comparison.fitted import Fitted
 from cogfit.comparison.selection import Selection, select
 from cogfit.core.errors import DataError
@@ -11,29 +14,31 @@ from cogfit.fitting.labelling import labelled_fit
 FACTOR = 10
 
 
-def sensitivity_warnings(fitted: Fitted, selection: Selection) -> tuple[str, ...]:
-    settings = {
-        setting
-        for fit in fitted.fits.values()
-        for part in fit.model.parts
-        for setting in part.model.sensitive_to
-    }
-    warnings = []
-    for setting in sorted(settings):
-        fits = {name: _refitted(fit, fitted, setting) for name, fit in fitted.fits.items()}
-        before = _finding(selection)
+def sensitivity_warnings(fitted: Fitted, selection: Selection, method: str, seed: int) -> tuple[str, ...]:
+    def finding_from(log_evidence: pd.DataFrame) -> str:
         try:
-            after = _finding(select(replace(fitted, fits=fits).log_evidence))
+            return _finding(select(log_evidence, method=method, seed=seed))
         except DataError:
-            after = "no model can produce some participant's choices"
-        if after != before:
+            return "no model can produce some participant's choices"
+
+    found, warnings = _finding(selection), []
+    # Only the kinds that cost nothing more are tried unasked.
+    for kind in (kind for kind in CRITERIA if kind != fitted.criterion):
+        if _disagree(found, other := finding_from(fitted.log_evidence_by(kind))):
             warnings.append(
-                f"The verdict depends on {setting}: at the value used, {before}; at {FACTOR} times that, {after}."
+                f"The verdict depends on the kind of evidence: by {fitted.criterion}, {found}; by {kind}, {other}."
+            )
+    parts = (part for fit in fitted.fits.values() for part in fit.model.parts)
+    for setting in sorted({setting for part in parts for setting in part.model.sensitive_to}):
+        fits = {name: _refitted(fit, setting) for name, fit in fitted.fits.items()}
+        if _disagree(found, other := finding_from(replace(fitted, fits=fits).log_evidence)):
+            warnings.append(
+                f"The verdict depends on {setting}: at the value used, {found}; at {FACTOR} times that, {other}."
             )
     return tuple(warnings)
 
 
-def _refitted(fit: Fit, fitted: Fitted, setting: str) -> Fit:
+def _refitted(fit: Fit, setting: str) -> Fit:
     spaces = [
         replace(
             space,
@@ -45,9 +50,12 @@ def _refitted(fit: Fit, fitted: Fitted, setting: str) -> Fit:
     ]
     if all(new is old for new, old in zip(spaces, fit.spaces, strict=True)):
         return fit
-    return labelled_fit(fit.name, fit.model, spaces, fitted.trials, fit.seed, ())
+    return labelled_fit(fit.name, fit.model, spaces, fit.trials, fit.seed, ())
 
 
 def _finding(selection: Selection) -> str:
-    leader = selection.bms.alpha.idxmax()
-    return f"{leader} leads {'inconclusively' if selection.verdict.startswith('Inconclusive') else 'conclusively'}"
+    return f"{selection.bms.frequency.idxmax()} leads {'conclusively' if selection.conclusive else 'inconclusively'}"
+
+
+def _disagree(first: str, second: str) -> bool:
+    return first != second and not all(finding.endswith("inconclusively") for finding in (first, second))

@@ -42,6 +42,14 @@ def predictions(
     return rows, table if model.uses_choices else table[..., slots]
 
 
+def pointwise_log_likelihoods(
+    model: Learner, trials: Trials, participants: Array, params: Mapping[str, Array], seed: int
+) -> tuple[Array, Array]:
+    """The stored rows of every job, end to end, and each one's log-likelihood: 0 if it is not scored."""
+    rows, slots, table = _predict_distinct_lanes(model, trials, participants, params, seed)
+    return rows, _log_density(trials, rows, table, slots)
+
+
 def _log_density(trials: Trials, rows: Array, table: Array, slots: Array) -> Array:
     """Log probability of the rows' responses under ``table[:, slots]``; 0 where a row is not scored."""
     response = trials.response.take(rows)
@@ -71,9 +79,9 @@ def _score_each_lane(
 def _score_shared_lanes(
     model: Learner, trials: Trials, participants: Array, params: Mapping[str, Array], seed: int
 ) -> Array:
-    rows, slots, table = _predict_distinct_lanes(model, trials, participants, params, seed)
+    pointwise = pointwise_log_likelihoods(model, trials, participants, params, seed)[1]
     n_rows = np.diff(trials.offsets[trials.episode_offsets])[participants]
-    return np.add.reduceat(_log_density(trials, rows, table, slots), offsets_of(n_rows)[:-1])
+    return np.add.reduceat(pointwise, offsets_of(n_rows)[:-1])
 
 
 def _predict_distinct_lanes(

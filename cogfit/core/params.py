@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import KW_ONLY, dataclass, replace
 
 from cogfit.core.errors import ModelError
+from cogfit.core.priors import Prior
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Param:
         A setting stays at its default unless the user frees it with bounds.
     limits
         The values that have a meaning at all, which users' bounds and fixed values must respect.
+    prior
+        For posteriors, such as ``"lognormal(0, 1)"``; uniform between the bounds if omitted.
     levels
         The only values of a discrete parameter; see `Param.discrete`.
 
@@ -36,9 +39,12 @@ class Param:
     _: KW_ONLY
     setting: bool = False
     limits: tuple[float, float] = (-math.inf, math.inf)
+    prior: Prior | str | None = None
     levels: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
+        if self.prior is not None:
+            Prior.parse(self.prior)
         if not self.levels and not -math.inf < self.low < self.high < math.inf:
             raise ModelError(f"A parameter needs finite bounds, low before high: got {self.low}:{self.high}.")
 
@@ -67,9 +73,9 @@ class Param:
         if math.isnan(value) and math.isnan(self.value):
             return value
         if self.levels:
-            for level in self.levels:
-                if math.isclose(value, level, rel_tol=5e-3):
-                    return level
+            nearest = min(self.levels, key=lambda level: 0 if level == value else abs(level - value))
+            if math.isclose(value, nearest, rel_tol=5e-3):
+                return nearest
             listed = ", ".join(f"{level:.3g}" for level in self.levels)
             raise ModelError(f"{name} cannot be {value:g}. It takes the values {listed}.")
         low, high = self.limits

@@ -27,12 +27,13 @@ class TerminalProgress:
 
     def __init__(self) -> None:
         self._bar: Bar | None = None
+        self._shown: set[str] = set()
 
     def start(self, description: str, total: int) -> None:
         from rich import progress
         from rich.console import Console
 
-        print(description, file=sys.stderr, flush=True)
+        _say(description)
         console = Console(stderr=True)
         self._bar = progress.Progress(
             progress.BarColumn(),
@@ -56,8 +57,17 @@ class TerminalProgress:
             self._bar.stop()
 
     def warn(self, message: str) -> None:
-        shown = "".join(character if character.isprintable() else "?" for character in message)
-        print(f"Warning: {shown}", file=sys.stderr, flush=True)
+        if message not in self._shown:
+            self._shown.add(message)
+            _say(f"Warning: {message}")
+
+
+def _say(text: str) -> None:
+    print(
+        "".join(character if character.isprintable() else "?" for character in text),
+        file=sys.stderr,
+        flush=True,
+    )
 
 
 _RECEIVER: ContextVar[Progress | None] = ContextVar("progress", default=None)
@@ -70,7 +80,7 @@ def current_progress() -> Progress:
 
 @contextmanager
 def reporting_to(progress: Progress | None) -> Iterator[None]:
-    token = _RECEIVER.set(progress or _RECEIVER.get())
+    token = _RECEIVER.set(progress or current_progress())
     try:
         yield
     finally:

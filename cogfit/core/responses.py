@@ -11,14 +11,18 @@ from cogfit.core.params import Param
 from cogfit.core.protocol import Stimulus, Values
 
 
-def softmax(values: Array) -> Array:
+def softmax(values: Array, trial: Stimulus | None = None) -> Array:
     """Choice probabilities from (options, lanes) values.
+
+    With ``trial``, unavailable options drop out first, so that a far better one cannot round the rest to zero.
 
     Examples
     --------
     >>> softmax(np.log([[3.0], [1.0]])).round(2).tolist()
     [[0.75], [0.25]]
     """
+    if trial is not None and trial.withholds_options:
+        values = np.where(trial.available, values, -np.inf)
     weights = np.exp(values - np.max(values, axis=0))
     weights /= weights.sum(axis=0)
     return np.asarray(weights)
@@ -74,7 +78,7 @@ def _bias(p: Values, probabilities: Array, trial: Stimulus) -> Array:
     return _tilted(probabilities, p.bias * (np.arange(trial.n_options) == 0)[:, None])
 
 
-_LOG_ODDS = Param(-5, 5, limits=(-100, 100))
+_LOG_ODDS = Param(-5, 5, limits=(-100, 100), prior="normal(0, 1.5)")
 
 RULES = {
     "lapse": ResponseRule("guesses on a share of trials", {"lapse": Param.rate(default=0.05)}, _lapse),

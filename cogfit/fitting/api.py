@@ -11,7 +11,7 @@ from cogfit.fitting.labelling import labelled_fit
 from cogfit.fitting.lookalikes import lookalike_warnings
 from cogfit.fitting.overrides import Overrides
 from cogfit.fitting.result import Fit
-from cogfit.fitting.space import Bounds, Fixes
+from cogfit.fitting.space import Bounds, Fixes, Priors
 from cogfit.models import Model, applicable_models, as_trials, get_model
 from cogfit.models.bound import BoundModel, bind_to, check_applies, checked_seed
 from cogfit.models.contract import blamed_on
@@ -23,6 +23,8 @@ def fit(
     *,
     fix: Fixes | None = None,
     bounds: Bounds | None = None,
+    priors: Priors | None = None,
+    hierarchical: bool = False,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> Fit:
@@ -32,10 +34,23 @@ def fit(
     ----------
     fix, bounds
         Values and (low, high) ranges, by ``parameter`` or ``model.parameter``.
+    priors
+        Such as ``{"learning_rate": "logitnormal(0, 2.5)"}``, for the posterior and the evidence that needs one.
+    hierarchical
+        Makes the fit's ``posterior`` the one under a group prior estimated from all participants.
     seed
         Keys the draws of stochastic models. Ladders do not depend on it.
     """
-    (result,) = fit_all(trials, [model], fix=fix, bounds=bounds, seed=seed, progress=progress).values()
+    (result,) = fit_all(
+        trials,
+        [model],
+        fix=fix,
+        bounds=bounds,
+        priors=priors,
+        hierarchical=hierarchical,
+        seed=seed,
+        progress=progress,
+    ).values()
     return result
 
 
@@ -45,13 +60,15 @@ def fit_all(
     *,
     fix: Fixes | None = None,
     bounds: Bounds | None = None,
+    priors: Priors | None = None,
+    hierarchical: bool = False,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> dict[str, Fit]:
     """`fit` for several models, by the name typed. Every mistake is reported before the long work starts."""
     trials, seed = as_trials(trials), checked_seed(seed)
     named = _named(models)
-    overrides = Overrides(fix, bounds)
+    overrides = Overrides(fix, bounds, priors)
     for model in named.values():
         try:
             check_applies(model, trials)
@@ -70,7 +87,9 @@ def fit_all(
     fits = {}
     for name in named:
         with blamed_on(name):
-            fits[name] = labelled_fit(name, bound[name], spaces[name], trials, seed, early.get(name, ()))
+            fits[name] = labelled_fit(
+                name, bound[name], spaces[name], trials, seed, early.get(name, ()), hierarchical
+            )
     return fits
 
 

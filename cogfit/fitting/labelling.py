@@ -33,7 +33,13 @@ class _Tables(NamedTuple):
 
 
 def labelled_fit(
-    name: str, bound: BoundModel, spaces: list[Space], trials: Trials, seed: int, early: tuple[str, ...]
+    name: str,
+    bound: BoundModel,
+    spaces: list[Space],
+    trials: Trials,
+    seed: int,
+    early: tuple[str, ...],
+    hierarchical: bool = False,
 ) -> Fit:
     index, parts = trials.participant_index, list(zip(bound.parts, spaces, strict=True))
     each = [_fitted(part, space, trials, seed) for part, space in parts]
@@ -65,6 +71,8 @@ def labelled_fit(
         seed=seed,
         model=bound,
         spaces=tuple(spaces),
+        trials=trials,
+        hierarchical=hierarchical,
     )
 
 
@@ -77,7 +85,7 @@ def _fitted(part: Part, space: Space, trials: Trials, seed: int) -> _Tables:
         check_steps(model, trials, members, values)
     errors: dict[str, Array] = {}
     separated = np.zeros(len(members), dtype=bool)
-    if model.reports_errors:
+    if model.regression_weights:
         errors, separated = weight_errors(model, trials, members, values, space, seed)
     facts = {
         "log_likelihood": solution.log_likelihood,
@@ -128,7 +136,7 @@ def _notes(name: str, model: Model, space: Space) -> tuple[str, ...]:
 def _doubts(name: str, facts: pd.DataFrame) -> list[str]:
     problems = {
         "the search did not converge": ~facts["converged"] & ~facts["separated"],
-        "the choices are separated (some weights predict them without error, so the estimates are arbitrary)": (
+        "the choices are separated (predicted without error but for any lapses, so the weights are arbitrary)": (
             facts["separated"]
         ),
         "some response has probability 0 (adding +lapse would allow it)": facts["log_likelihood"] == -np.inf,

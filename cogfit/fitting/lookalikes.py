@@ -11,10 +11,11 @@ from cogfit.core.trials import Trials
 from cogfit.models.bound import BoundModel
 
 SAME_PROBABILITY = 1e-5
+TELLING_SHARE = 0.01
 
 
 def lookalike_warnings(models: Mapping[str, BoundModel], trials: Trials) -> dict[str, tuple[str, ...]]:
-    """For each model, a warning for every other that predicts the same on all of someone's scored trials."""
+    """For each model, a warning for every other that predicts the same on nearly all of someone's scored trials."""
     comparable = {
         name: bound
         for name, bound in models.items()
@@ -27,11 +28,10 @@ def lookalike_warnings(models: Mapping[str, BoundModel], trials: Trials) -> dict
     n = len(trials.participants)
     for first, second in itertools.combinations(probed, 2):
         differs = trials.scored & (np.abs(probed[first] - probed[second]).max(axis=0) > SAME_PROBABILITY)
-        if alike := n - len(np.unique(trials.row_owner[differs])):
+        telling = np.bincount(trials.row_owner[differs], minlength=n)
+        if alike := int((telling < TELLING_SHARE * trials.n_scored).sum()):
             whom = "every participant" if alike == n else f"{alike} of {n} participants"
-            warning = (
-                f"These stimuli cannot tell {first} from {second}: they predict the same choices for {whom}."
-            )
+            warning = f"These stimuli cannot tell {first} from {second}: they agree on over 99% of trials for {whom}."
             warnings[first] += (warning,)
             warnings[second] += (warning,)
     return warnings

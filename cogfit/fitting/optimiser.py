@@ -5,7 +5,7 @@ each are then climbed together by a trust-region Newton method, with one call of
 """
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +15,10 @@ from cogfit.core.arrays import Array
 Objective = Callable[[Array, Array], Array]
 """(n,) jobs and (n, dimensions) points in, (n,) values out."""
 
-MAX_STARTS = 3
+FEWEST_STARTS = 3
 START_MARGIN = 4.0
 """A lesser peak of the screen is climbed too if it is within this many nats of the best."""
+NEARBY = 0.1
 MAX_ITERATIONS = 80
 SMALLEST_RADIUS = 1e-5
 STENCIL_CELLS = 2**22
@@ -42,22 +43,30 @@ class Maximum(NamedTuple):
 
 
 def maximise(
-    objective: Objective, n_jobs: int, dimensions: int, n_screened: int, precision: Precision
+    objective: Objective,
+    n_jobs: int,
+    dimensions: int,
+    n_screened: int,
+    precision: Precision,
+    guesses: Sequence[Array] = (),
 ) -> Maximum:
-    """Each job's highest value."""
+    """Each job's highest value. Every (jobs, dimensions) guess is climbed too; with no screen, the first alone."""
     jobs = np.arange(n_jobs)
     if not dimensions:
         points = np.empty((n_jobs, 0))
         return Maximum(points, objective(jobs, points), np.ones(n_jobs, dtype=bool))
+    if not n_screened:
+        return _climb(objective, jobs, guesses[0], NEARBY, precision)
     screen = _even_points(n_screened, dimensions)
     values = objective(np.tile(jobs, n_screened), np.repeat(screen, n_jobs, axis=0)).reshape(
         n_screened, n_jobs
     )
-    start, job = _peaks(screen, values)
+    peak, job = _peaks(screen, values)
+    start, job = np.concatenate([screen[peak], *guesses]), np.concatenate([job, *[jobs] * len(guesses)])
     radius = min(n_screened ** (-1 / dimensions), 0.25)
     n_blocks = 1 + len(job) * dimensions**3 // STENCIL_CELLS
     blocks = [
-        _climb(objective, job[part], screen[start[part]], radius, precision)
+        _climb(objective, job[part], start[part], radius, precision)
         for part in np.array_split(np.arange(len(job)), n_blocks)
     ]
     climbed = Maximum(*map(np.concatenate, zip(*blocks, strict=True)))
@@ -85,7 +94,7 @@ def _peaks(screen: Array, values: Array) -> tuple[Array, Array]:
         earlier = (np.arange(len(screen)) < neighbour)[:, None]
         peak &= (values > values[neighbour]) | ((values == values[neighbour]) & earlier)
     peak[values.argmax(axis=0), np.arange(values.shape[1])] = True
-    highest = np.lexsort([-values, ~peak], axis=0)[:MAX_STARTS]
+    highest = np.lexsort([-values, ~peak], axis=0)[: max(FEWEST_STARTS, screen.shape[1] + 1)]
     rank, job = np.nonzero(np.take_along_axis(peak, highest, axis=0))
     return highest[rank, job], job
 
@@ -94,7 +103,7 @@ def _climb(
     objective: Objective, jobs: Array, start: Array, first_radius: float, precision: Precision
 ) -> Maximum:
     point = start.copy()
-    value, gradient, hessian = _local_quadratic(objective, jobs, point, precision.stencil)
+    value, gradient, hessian = local_quadratic(objective, jobs, point, precision.stencil)
     radius = np.full(len(jobs), first_radius)
     active = np.arange(len(jobs))
     for _ in range(MAX_ITERATIONS):
@@ -104,7 +113,7 @@ def _climb(
         if not len(active):
             break
         tried = (point[active] + step).clip(0, 1)
-        found = _local_quadratic(objective, jobs[active], tried, precision.stencil)
+        found = local_quadratic(objective, jobs[active], tried, precision.stencil)
         gain = found[0] - value[active]
         length = np.linalg.norm(step, axis=1)
         radius[active] = np.where(
@@ -118,7 +127,7 @@ def _climb(
     return Maximum(point, value, ~np.isin(np.arange(len(jobs)), active))
 
 
-def _local_quadratic(
+def local_quadratic(
     objective: Objective, jobs: Array, point: Array, widest: float
 ) -> tuple[Array, Array, Array]:
     """The value, gradient and Hessian at each point, by finite differences that stay inside the cube."""

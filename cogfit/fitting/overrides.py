@@ -1,4 +1,4 @@
-"""The user's fixed values and bounds, matched to the parameters of each model."""
+"""The user's fixed values, bounds and priors, matched to the parameters of each model."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,14 +6,16 @@ from typing import Any
 import numpy as np
 
 from cogfit.core.errors import ModelError, suggestion
-from cogfit.fitting.space import Bounds, Fixes, Space
+from cogfit.core.priors import Prior
+from cogfit.fitting.space import Bounds, Fixes, Priors, Space
 from cogfit.models import Model
 
 
 class Overrides:
     """Keys are ``parameter``, for every model that has it, or ``model.parameter``, which takes precedence."""
 
-    def __init__(self, fix: Fixes | None, bounds: Bounds | None) -> None:
+    def __init__(self, fix: Fixes | None, bounds: Bounds | None, priors: Priors | None) -> None:
+        self._priors = {key: Prior.parse(prior) for key, prior in (priors or {}).items()}
         self._fix, self._bounds = _numbers(fix or {}, "fix", ()), _numbers(bounds or {}, "bounds", (2,))
         for key in self._fix.keys() & self._bounds.keys():
             raise ModelError(f"'{key}' is both fixed and bounded. Give one or the other.")
@@ -27,19 +29,23 @@ class Overrides:
             for parameter in model.params
             for key in _keys(name, model, parameter)
         ]
-        for key in (*self._fix, *self._bounds):
+        for key in (*self._fix, *self._bounds, *self._priors):
             if key not in known:
                 raise ModelError(f"No requested model has the parameter '{key}'.{suggestion(key, known)}")
 
     def space(self, name: str, model: Model) -> Space:
-        fix, bounds = {}, {}
+        fix, bounds, priors = {}, {}, {}
         for parameter in model.params:
             key = next((k for k in _keys(name, model, parameter) if k in self._fix or k in self._bounds), "")
             if key in self._fix:
                 fix[parameter] = self._fix[key]
             elif key in self._bounds:
                 bounds[parameter] = self._bounds[key]
-        return Space.of(model.params, fix, bounds)
+            named = [k for k in _keys(name, model, parameter) if k in self._priors]
+            # A prior for every model with this parameter passes over one that has it fixed.
+            if named and (parameter not in fix or named[0] != parameter or key == parameter):
+                priors[parameter] = self._priors[named[0]]
+        return Space.of(model.params, fix, bounds, priors, model.ordered)
 
 
 def _keys(name: str, model: Model, parameter: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Standard errors and separation, for models whose response is a probit regression."""
+"""Standard errors and separation, for models whose response is a probit or logistic regression."""
 
 import itertools
 from collections.abc import Mapping
@@ -13,6 +13,7 @@ from cogfit.models import Model
 
 STEP = 1e-4
 """Of the finite differences, in the unit cube of the search."""
+STEP_LIKE = 30.0
 SUSPECT_ERROR = 3.0
 """Separation flattens the likelihood, so it is tested only where a weight's error moves z by this much."""
 
@@ -21,7 +22,7 @@ def weight_errors(
     model: Model, trials: Trials, participants: Array, values: Mapping[str, Array], space: Space, seed: int
 ) -> tuple[dict[str, Array], Array]:
     """Each free weight's standard error, from the observed information, and whose data are separated."""
-    weights = [name for name in model.response_params if name.endswith("_weight")]
+    weights = model.regression_weights
     free = [name for name in weights if name in space.continuous]
     separated = np.zeros(len(participants), dtype=bool)
     if not free:
@@ -34,7 +35,11 @@ def weight_errors(
     ends = np.flatnonzero(np.diff(trials.row_owner[rows])) + 1
     for i, own in enumerate(np.split(towards_choice * trials.scored[rows], ends, axis=1)):
         size = np.sqrt((own**2).mean(axis=1))
-        if not all(errors[name][i] * scale < SUSPECT_ERROR for name, scale in zip(free, size, strict=True)):
+        # With lapses to absorb its errors, a step function can fit best, and then the weights have no scale.
+        steepness = max(abs(values[name][i]) * scale for name, scale in zip(free, size, strict=True))
+        if "lapse" in values and values["lapse"][i] > 0 and steepness > STEP_LIKE:
+            separated[i] = True
+        elif not all(errors[name][i] * scale < SUSPECT_ERROR for name, scale in zip(free, size, strict=True)):
             separated[i] = is_separated(own / np.where(size > 0, size, 1)[:, None])
     return {name: np.where(separated, np.nan, errors[name]) for name in free}, separated
 

@@ -1,14 +1,24 @@
 """The fit of one model to every participant."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
 from cogfit.core.arrays import Array
 from cogfit.core.trials import Trials
+from cogfit.fitting.arviz_export import to_arviz
+from cogfit.fitting.covariates import regress
+from cogfit.fitting.held_out import held_out
+from cogfit.fitting.hierarchy import Hierarchy, hierarchy_of
+from cogfit.fitting.posterior import Posterior, Problem, independent_sample
 from cogfit.fitting.space import Space
 from cogfit.models.bound import BoundModel, as_trials, with_task
+from cogfit.models.contract import blamed_on
 from cogfit.paradigms.bandit.tasks import Bandit
+from cogfit.reading import read_trials
+from cogfit.reading.frame import ATTRS_KEY
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,24 +50,80 @@ class Fit:
     model: BoundModel = field(repr=False)
     spaces: tuple[Space, ...] = field(repr=False)
     """What was searched, for each part of ``model``."""
+    trials: Trials = field(repr=False)
+    hierarchical: bool
+
+    @cached_property
+    def _problems(self) -> list[Problem]:
+        parts = zip(self.model.parts, self.spaces, strict=True)
+        return [
+            Problem(part.model, self.trials, part.members(self.trials), space, self.seed)
+            for part, space in parts
+        ]
+
+    @cached_property
+    def independent_posterior(self) -> Posterior:
+        """Each participant alone, under the declared priors. Like what follows, it is computed on first use."""
+        with blamed_on(self.name):
+            return Posterior(self.name, [independent_sample(problem) for problem in self._problems])
+
+    @cached_property
+    def hierarchy(self) -> Hierarchy:
+        """A group prior estimated from everyone, with shrunken posteriors and differences between groups."""
+        with blamed_on(self.name):
+            return hierarchy_of(self.name, self._problems)
+
+    @property
+    def posterior(self) -> Posterior:
+        return self.hierarchy.posterior if self.hierarchical else self.independent_posterior
+
+    @cached_property
+    def held_out(self) -> pd.DataFrame:
+        """The cross-validated ``log_likelihood``, with its ``n_trials`` and ``converged``."""
+        with blamed_on(self.name):
+            return pd.concat(map(held_out, self._problems)).loc[self.trials.participant_index]
+
+    @property
+    def priors(self) -> tuple[str, ...]:
+        """The declared priors, as sentences."""
+        listed = (
+            ", ".join(f"{name} ~ {prior}" for name, prior in space.priors.items()) for space in self.spaces
+        )
+        return tuple(dict.fromkeys(f"{self.name} has the priors {text}." for text in listed if text))
+
+    def to_arviz(self) -> Any:
+        """The posterior and every scored trial's log-likelihood, for ArviZ 0.23 or 1.x."""
+        return to_arviz(self.posterior, self.trials)
+
+    def regress(self, covariates: pd.DataFrame) -> pd.DataFrame:
+        """Regress each parameter's posterior mean on covariates, which are indexed by participant."""
+        return regress(self.posterior.means, covariates)
 
     def predict_choice_probs(self, trials: Trials | pd.DataFrame) -> Array:
         """(rows, options) under each participant's fitted parameters, in the input's order."""
-        return self.model.predict_choice_probs(as_trials(trials), self.parameters, self.seed)
+        return self.model.predict_choice_probs(self._read(trials), self.parameters, self.seed)
 
     def predict_response(self, trials: Trials | pd.DataFrame) -> pd.DataFrame:
         """The ``mean`` and ``sd`` of a continuous response under the fitted parameters."""
-        return self.model.predict_response(as_trials(trials), self.parameters, self.seed)
+        return self.model.predict_response(self._read(trials), self.parameters, self.seed)
 
     def latents(self, trials: Trials | pd.DataFrame) -> pd.DataFrame:
         """The model's inner values on every row under the fitted parameters."""
-        return self.model.latents(as_trials(trials), self.parameters, self.seed)
+        return self.model.latents(self._read(trials), self.parameters, self.seed)
 
     def simulate(
         self, trials: Trials | pd.DataFrame, seed: int = 0, task: Bandit | None = None
     ) -> pd.DataFrame:
         """The same study with responses drawn from each participant's fitted model."""
-        return self.model.simulate(with_task(as_trials(trials), task, seed), self.parameters, seed)
+        return self.model.simulate(with_task(self._read(trials), task, seed), self.parameters, seed)
+
+    def _read(self, data: Trials | pd.DataFrame) -> Trials:
+        """A frame is read as the fitted study was, unless cogfit wrote it or it lacks those columns."""
+        if isinstance(data, pd.DataFrame) and ATTRS_KEY not in data.attrs:
+            named = self.trials.reading.spec.get("choice") or self.trials.reading.spec.get("response")
+            if named in data.columns or "derive" in self.trials.reading.spec:
+                return read_trials(data, spec=self.trials.reading.spec)
+        return as_trials(data)
 
     def _summary(self) -> pd.DataFrame:
         return pd.concat([self.parameters, self.log_likelihood, self.n_trials], axis=1)

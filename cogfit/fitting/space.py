@@ -2,17 +2,23 @@
 
 import itertools
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+from scipy.special import log_ndtr, ndtri_exp
 
 from cogfit.core.arrays import Array
 from cogfit.core.errors import ModelError
 from cogfit.core.params import Param
+from cogfit.core.priors import Prior
 
 Fixes = Mapping[str, float]
 Bounds = Mapping[str, tuple[float, float]]
+Priors = Mapping[str, Prior | str]
+
+PRIOR_REACH = 3.5
+"""A prior must keep within a parameter's limits for this many normal scores. Beyond that it is clipped."""
 
 
 @dataclass(frozen=True)
@@ -22,9 +28,21 @@ class Space:
     fixed: Mapping[str, float]
     discrete: Mapping[str, tuple[float, ...]]
     continuous: Bounds
+    priors: Mapping[str, Prior] = field(compare=False)
+    """For the continuous parameters."""
+    limits: Bounds = field(compare=False)
+    ordered: tuple[str, ...] = field(compare=False)
+    """Parameters that never decrease in this order."""
 
     @classmethod
-    def of(cls, params: Mapping[str, Param], fix: Fixes, bounds: Bounds) -> "Space":
+    def of(
+        cls,
+        params: Mapping[str, Param],
+        fix: Fixes,
+        bounds: Bounds,
+        priors: Priors | None = None,
+        ordered: tuple[str, ...] = (),
+    ) -> "Space":
         """The declared ranges, with the user's changes to them."""
         fixed, discrete, continuous = {}, {}, {}
         for name, param in params.items():
@@ -33,7 +51,7 @@ class Space:
             elif param.setting and name not in bounds:
                 fixed[name] = param.value
             elif param.levels:
-                low, high = bounds.get(name, (param.low, param.high))
+                low, high = _in_order(name, *bounds[name]) if name in bounds else (param.low, param.high)
                 levels = tuple(level for level in param.levels if low <= level <= high)
                 if len(levels) > 1:
                     discrete[name] = levels
@@ -43,12 +61,16 @@ class Space:
                 low, high = (
                     param.checked(name, value) for value in bounds.get(name, (param.low, param.high))
                 )
-                if low >= high:
-                    raise ModelError(
-                        f"The bounds of {name} must be LOW:HIGH with LOW first, not {low:g}:{high:g}."
-                    )
-                continuous[name] = (low, high)
-        return cls(fixed, discrete, continuous)
+                continuous[name] = _in_order(name, low, high)
+        priors = priors or {}
+        for name in priors.keys() - continuous.keys():
+            raise ModelError(
+                f"{name} is fixed or discrete, so it takes no prior. A setting is freed by --bounds."
+            )
+        chosen = {name: _prior(name, params[name], priors.get(name), continuous[name]) for name in continuous}
+        return cls(
+            fixed, discrete, continuous, chosen, {name: params[name].limits for name in continuous}, ordered
+        )
 
     def combinations(self) -> list[dict[str, float]]:
         """Every assignment of the parameters that are not continuous."""
@@ -57,10 +79,45 @@ class Space:
 
     def from_cube(self, points: Array) -> dict[str, Array]:
         """The continuous parameters at (n, dimensions) points of the unit cube."""
-        return {
+        values = {
             name: _stretched(points[:, i], *bounds)
             for i, (name, bounds) in enumerate(self.continuous.items())
         }
+        # An ordered parameter ranges from the one before it, which leaves no flat regions.
+        for name, (low, high), floor in self._floors(values):
+            values[name] = values[name] + (floor - low) * (high - values[name]) / (high - low)
+        return values
+
+    def to_cube(self, values: Mapping[str, Array]) -> Array:
+        """The inverse of `from_cube`. Values beyond the bounds are moved onto them."""
+        plain = dict(values)
+        for name, (low, high), floor in self._floors(values):
+            plain[name] = low + (values[name] - floor) * (high - low) / np.maximum(high - floor, 1e-300)
+        warps = {name: _warp(*bounds) for name, bounds in self.continuous.items()}
+        columns = [
+            (np.arcsinh(plain[name] / unit) - first) / (last - first)
+            for name, (unit, first, last) in warps.items()
+        ]
+        return np.column_stack(columns).clip(0, 1)
+
+    def _floors(self, values: Mapping[str, Array]) -> Iterator[tuple[str, tuple[float, float], Array]]:
+        for before, name in itertools.pairwise(self.ordered):
+            if name in self.continuous:
+                floor = values[before] if before in self.continuous else np.array(self.fixed[before])
+                yield name, self.continuous[name], floor.clip(*self.continuous[name])
+
+    def without(self, names: Iterable[str]) -> "Space":
+        kept = {name: bounds for name, bounds in self.continuous.items() if name not in names}
+        return replace(self, continuous=kept, priors={name: self.priors[name] for name in kept})
+
+    def from_scores(self, scores: Array) -> dict[str, Array]:
+        """The continuous parameters at (..., dimensions) scores, which are standard normal under the prior."""
+        if axes := [i for i, name in enumerate(self.continuous) if name in self.ordered]:
+            # The largest of n uniform numbers is u ** (1 / n), and the rest are uniform below it.
+            scores, steps = scores.copy(), log_ndtr(scores[..., axes]) / np.arange(1, len(axes) + 1)
+            scores[..., axes] = ndtri_exp(np.cumsum(steps[..., ::-1], axis=-1)[..., ::-1])
+        priors = enumerate(self.priors.items())
+        return {name: prior.value(scores[..., i]).clip(*self.limits[name]) for i, (name, prior) in priors}
 
     def step(self, name: str, values: Array, in_cube: float) -> Array:
         """How far a small step in the cube moves the parameter from these values."""
@@ -72,6 +129,24 @@ class Space:
             return np.zeros(len(values), dtype=bool)
         ends = self.continuous.get(name) or (min(self.discrete[name]), max(self.discrete[name]))
         return np.asarray((values == ends[0]) | (values == ends[1]))
+
+
+def _in_order(name: str, low: float, high: float) -> tuple[float, float]:
+    if not low < high:
+        raise ModelError(f"The bounds of {name} must be LOW:HIGH with LOW first, not {low:g}:{high:g}.")
+    return low, high
+
+
+def _prior(name: str, param: Param, given: Prior | str | None, bounds: tuple[float, float]) -> Prior:
+    # Bounds constrain maximum likelihood only, but a freed setting has no other range to go by.
+    usual = Prior("uniform", *(bounds if param.setting else (param.low, param.high)))
+    prior = Prior.parse(given or param.prior or usual)
+    low, high = prior.value(np.array([-PRIOR_REACH, PRIOR_REACH]))
+    if low < param.limits[0] or high > param.limits[1]:
+        raise ModelError(
+            f"{name} takes values from {param.limits[0]:g} to {param.limits[1]:g}, and {prior} goes beyond."
+        )
+    return prior
 
 
 def _stretched(position: Array, low: float, high: float) -> Array:

@@ -56,8 +56,10 @@ class Model:
     """Parameter sets tried before refining. More suit jumps or many peaks; few suit a single one."""
     response_params: tuple[str, ...] = ()
     """Parameters that only `respond` reads. A search over these alone runs `assess` once."""
-    reports_errors = False
-    """True if `respond` is a probit regression on `assess`: fits then give standard errors and find separation."""
+    regression_weights: tuple[str, ...] = ()
+    """The weights, if `respond` is a regression on `assess`. Fits give their errors, and find separation."""
+    ordered: tuple[str, ...] = ()
+    """Parameters that never decrease in this order. The search and the prior respect that."""
     sensitive_to: tuple[str, ...] = ()
     """Settings at ten times whose value a comparison checks its verdict."""
     name = ""
@@ -71,18 +73,20 @@ class Model:
 
     def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
         """(options, lanes) choice probabilities; for a continuous response, its mean and sd stacked."""
-        raise ModelError(f"{self} has no predict method.")
+        if type(self).assess is Model.assess:
+            raise ModelError(f"{self} has no predict method.")
+        return self.respond(p, self.assess(p, state, trial), trial)
 
     def update(self, p: Values, state: State, trial: Trial) -> State:
         """The state after a trial with feedback."""
         return state
 
     def assess(self, p: Values, state: State, trial: Stimulus) -> Array:
-        """With ``response_params``: the first half of `predict`, an array with the lane axis last."""
+        """In place of `predict`, with ``response_params``: its first half, an array with the lane axis last."""
         return self.predict(p, state, trial)
 
     def respond(self, p: Values, assessed: Array, trial: Stimulus) -> Array:
-        """With ``response_params``: the second half of `predict`."""
+        """The second half of `predict`."""
         return assessed
 
     def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:

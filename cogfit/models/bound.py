@@ -11,8 +11,9 @@ from cogfit.core.arrays import Array
 from cogfit.core.errors import ModelError, suggestion
 from cogfit.core.likelihood import log_likelihoods, predictions
 from cogfit.core.loop import Lanes
+from cogfit.core.progress import current_progress
 from cogfit.core.simulation import simulated
-from cogfit.core.trials import Design, Trials
+from cogfit.core.trials import CueFacts, Design, Trials
 from cogfit.paradigms.bandit.tasks import Bandit, with_payoffs
 from cogfit.reading import read_trials, to_frame
 
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
     from cogfit.models.base import Model
 
 Parameters = Mapping[str, float] | pd.DataFrame | None
+
+MAX_REWARD_RATIO, FEWEST_REWARDS = 5, 50
 
 
 def as_trials(data: Any) -> Trials:
@@ -34,10 +37,14 @@ def checked_seed(seed: int) -> int:
 
 
 def with_task(trials: Trials, task: Bandit | None, seed: int) -> Trials:
+    if task is None:
+        return trials
+    rewards = trials.outcomes.get("reward", np.empty(0))
+    amounts = np.unique(rewards[np.isfinite(rewards)])
+    # A loss and a win pay what they paid in the study, since fitted parameters are in those units.
+    low, high = amounts if task.binary and len(amounts) == 2 else (0, 1)
     # Its own stream, so that the payoffs share no numbers with the simulated choices.
-    return (
-        trials if task is None else with_payoffs(trials, task, np.random.default_rng([checked_seed(seed), 1]))
-    )
+    return with_payoffs(trials, task, np.random.default_rng([checked_seed(seed), 1]), low, high - low)
 
 
 @dataclass(frozen=True)
@@ -77,7 +84,9 @@ def check_applies(model: "Model", trials: Trials) -> None:
 def bind_to(model: "Model", trials: Trials) -> "BoundModel":
     check_applies(model, trials)
     parts = tuple(Part(groups, model.bind(design)) for groups, design in separate_designs(model, trials))
-    return BoundModel(parts, trials.cues.names, trials.cues.scale, trials.options)
+    for warning in dict.fromkeys(text for part in parts for text in part.labelled(part.model.warnings)):
+        current_progress().warn(warning)
+    return BoundModel(parts, trials.cues, trials.options, _reward_spread(trials))
 
 
 @dataclass(frozen=True)
@@ -85,9 +94,9 @@ class BoundModel:
     """Applies to other trials of the same design too, with the cue scale of the study that it was bound to."""
 
     parts: tuple[Part, ...]
-    cue_names: tuple[str, ...]
-    cue_scale: tuple[float, ...]
+    cues: CueFacts
     options: tuple[str, ...]
+    reward_spread: float
 
     def predict_choice_probs(self, trials: Trials, params: Parameters, seed: int) -> Array:
         if not trials.options:
@@ -134,9 +143,7 @@ class BoundModel:
             listed = ", ".join(
                 f"{name} = {value:.4g}" for name, value in values.items() if not np.isnan(value)
             )
-            lines += part.labelled(
-                (*part.model.notes, *part.model.warnings, f"{part.model}: {listed or 'no parameters'}.")
-            )
+            lines += part.labelled((*part.model.notes, f"{part.model}: {listed or 'no parameters'}."))
         return lines
 
     def _predictions(self, trials: Trials, params: Parameters, seed: int) -> Array:
@@ -151,7 +158,7 @@ class BoundModel:
     ) -> Iterator[tuple["Model", Trials, Array, dict[str, Array]]]:
         checked_seed(seed)
         self._check_columns(trials)
-        scaled = trials.rescaled(self.cue_scale) if trials.paradigm == "paired" else trials
+        scaled = trials.rescaled(self.cues.scale) if trials.paradigm == "paired" else trials
         members = [part.members(trials) for part in self.parts]
         if sum(map(len, members)) < len(trials.participants):
             known = ", ".join(group for part in self.parts for group in part.groups or ())
@@ -174,18 +181,43 @@ class BoundModel:
                 )
 
     def _check_columns(self, trials: Trials) -> None:
-        if trials.paradigm != "paired" and trials.options != self.options:
+        """Refuse trials whose options, cues or rewards do not mean what the model's did."""
+        ours, theirs = self.cues, trials.cues
+        # A frame that cogfit wrote has its options in their order, under plain labels.
+        relabelled = trials.options in (("A", "B"), tuple(str(i + 1) for i in range(len(self.options))))
+        same_options = trials.options == self.options or (
+            relabelled and set(trials.options) != set(self.options)
+        )
+        stated = theirs.validities or theirs.weights
+        differences = {
+            "options": (not same_options, self.options, trials.options),
+            "cues": (theirs.names != ours.names, ours.names, theirs.names),
+            "validities or weights": (
+                stated not in (None, ours.validities or ours.weights),
+                ours.validities or ours.weights,
+                stated,
+            ),
+        }
+        for what, (differs, *lists) in differences.items():
+            if differs:
+                before, now = (", ".join(map(str, items or ["none"])) for items in lists)
+                raise ModelError(f"The model was fitted to the {what} {before}, and these trials have {now}.")
+        spread = _reward_spread(trials)
+        if (
+            spread
+            and self.reward_spread
+            and not 1 / MAX_REWARD_RATIO < spread / self.reward_spread < MAX_REWARD_RATIO
+        ):
             raise ModelError(
-                f"The model was fitted to the options {', '.join(self.options)}, "
-                f"and these trials have {', '.join(trials.options)}. Name them with --options."
+                f"The model was fitted to rewards with a standard deviation of {self.reward_spread:.3g}, and these "
+                f"have {spread:.3g}. Its parameters are in the rewards' units, so convert these to the same."
             )
-        names = trials.cues.names
-        reordered = names != self.cue_names and sorted(names) == sorted(self.cue_names)
-        if reordered or len(names) != len(self.cue_names):
-            raise ModelError(
-                f"The model was fitted to the cues {', '.join(self.cue_names)}, "
-                f"and these trials have {', '.join(names) or 'none'}."
-            )
+
+
+def _reward_spread(trials: Trials) -> float:
+    """0 unless there are enough rewards to tell."""
+    rewards = trials.outcomes["reward"][trials.feedback] if trials.paradigm == "bandit" else np.empty(0)
+    return float(rewards.std()) if len(rewards) >= FEWEST_REWARDS else 0.0
 
 
 def _values(model: "Model", participants: pd.Index, params: Parameters) -> dict[str, Array]:

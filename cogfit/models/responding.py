@@ -28,15 +28,25 @@ class Responding(Model):
         self.paradigm, self.draws, self.trains = learner.paradigm, learner.draws, learner.trains
         self.notes, self.warnings, self.sensitive_to = learner.notes, learner.warnings, learner.sensitive_to
         self.response_params = (*learner.response_params, *added)
-        self.reports_errors = learner.reports_errors
+        self.regression_weights, self.ordered = learner.regression_weights, learner.ordered
         # A rule can add peaks, so the learner's screen counts only where it is denser than the usual one.
         self.screen_points = learner.screen_points if (learner.screen_points or 0) > 128 else None
 
+    def nested(self) -> list[tuple[Model, Mapping[str, float]]]:
+        """The model without each of its rules in turn, with the values at which that rule does nothing."""
+        result: list[tuple[Model, Mapping[str, float]]] = []
+        for rule in self.rules:
+            others = [other for other in self.rules if other != rule]
+            result.append(
+                (
+                    Responding(self.learner, others) if others else self.learner,
+                    dict.fromkeys(RULES[rule].params, 0.0),
+                )
+            )
+        return result
+
     def start(self, p: Values, trial: Stimulus) -> State:
         return self.learner.start(p, trial)
-
-    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
-        return self.respond(p, self.assess(p, state, trial), trial)
 
     def assess(self, p: Values, state: State, trial: Stimulus) -> Array:
         return self.learner.assess(p, state, trial)

@@ -1,5 +1,6 @@
 """A ladder: the networks of one environment under ever looser bounds, and its file format."""
 
+import hashlib
 import json
 import math
 import os
@@ -83,6 +84,14 @@ class Ladder:
     @property
     def betas(self) -> list[float]:
         return list(dict.fromkeys(network.beta for network in self.networks))
+
+    @property
+    def identity(self) -> str:
+        """What tells this ladder from another for the same environment, to follow its name."""
+        digest = hashlib.sha256(
+            b"".join(each.mean[name].tobytes() for each in self.networks for name in NAMES)
+        )
+        return f" ({len(self.betas)} rungs, training seed {self.seed}, weights {digest.hexdigest()[:8]})"
 
     def at(self, beta: float) -> list[Network]:
         return [network for network in self.networks if network.beta == beta]

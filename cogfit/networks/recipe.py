@@ -37,7 +37,8 @@ class Recipe:
         # Time per step relative to the thesis's design, and the time allowed on the same scale.
         cost = (trials + 3) / 13 * (environment.cues + 16) / 20 * (batch + 32) / 96
         allowed = min(max(trials / 20, 1.0), 3.0)
-        share = effort * min(allowed / cost, 1.0)
+        # Below a fifth of the usual steps, the penalised rungs do not settle.
+        share = effort * min(max(allowed / cost, 0.2), 1.0)
 
         def steps(usual: int) -> int:
             return math.ceil(usual * share)

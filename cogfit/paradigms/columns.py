@@ -36,7 +36,7 @@ USUAL_NAMES = {
 
 BLOCK_NAMES = _numbering("task", "block")
 """Taken as the episode where trial numbers restart with them, and refused otherwise."""
-SESSION_NAMES = _numbering("session", "run", "game", "round")
+SESSION_NAMES = _numbering("session", "run", "game", "round", "day", "problem", "pair", "context")
 """Never taken as the episode, but pointed out when learning is carried across them."""
 TELLING_NAMES = {
     "where": ("practice", "is_practice", "practice_trial"),

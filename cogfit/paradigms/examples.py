@@ -6,15 +6,17 @@ import numpy as np
 
 from cogfit.core.arrays import Array
 from cogfit.core.trials import NO_CHOICE, CueFacts, Trials
+from cogfit.paradigms.bandit.tasks import Bandit
 from cogfit.paradigms.generated import generated_trials
 from cogfit.paradigms.paired.environment import Environment
 
 LENGTHS = np.array([10, 7, 10, 9, 10, 8, 10, 10, 6, 10, 10, 10, 9, 10])
+KEPT = np.arange(LENGTHS.max()) < LENGTHS[:, None]
 N_PARTICIPANTS = 7
 
 
 def example_trials(paradigm: str, seed: int = 0, *, binary: bool = False) -> Trials:
-    """Seven participants who respond at random. ``binary`` gives paired cues few patterns, and validities."""
+    """Seven participants who respond at random. ``binary`` gives rewards of 0 or 1, or few patterns of cues."""
     rng = np.random.default_rng(seed)
     n_rows = int(LENGTHS.sum())
     options = () if paradigm == "regression" else ("A", "B")
@@ -26,7 +28,7 @@ def example_trials(paradigm: str, seed: int = 0, *, binary: bool = False) -> Tri
     if paradigm == "paired":
         columns = _paired(rng, binary)
     elif paradigm == "bandit":
-        columns = _bandit(rng, response)
+        columns = _bandit(rng, response, binary)
     else:
         features = rng.integers(2, size=(3, n_rows)).astype(float)
         outcome = rng.integers(2, size=n_rows) if options else rng.standard_normal(n_rows)
@@ -46,19 +48,20 @@ def example_trials(paradigm: str, seed: int = 0, *, binary: bool = False) -> Tri
 
 def _paired(rng: np.random.Generator, binary: bool) -> dict[str, Any]:
     tasks = Environment().draw(rng, len(LENGTHS))
-    kept = np.arange(LENGTHS.max()) < LENGTHS[:, None]
-    cues = tasks.cues.transpose(1, 2, 0)[:, kept]
+    cues = tasks.cues.transpose(1, 2, 0)[:, KEPT]
     names, scale = ("x1", "x2", "x3", "x4"), (1.0,) * 4
     facts = CueFacts(names, scale, told="nothing")
     if binary:
         cues = rng.integers(-1, 2, size=(4, 12)).astype(float)[:, rng.integers(12, size=cues.shape[1])]
         facts = CueFacts(names, scale, told="both", validities=(0.7, 0.9, 0.8, 0.6))
-    outcome = np.where(tasks.a_wins.T[kept], 0, 1)
+    outcome = np.where(tasks.a_wins.T[KEPT], 0, 1)
     return {"stimuli": {"cues": cues, "raw_cues": cues}, "outcomes": {"outcome": outcome}, "cues": facts}
 
 
-def _bandit(rng: np.random.Generator, choice: Array) -> dict[str, Any]:
-    payoffs = rng.integers(2, size=(2, len(choice))).astype(float)
+def _bandit(rng: np.random.Generator, choice: Array, binary: bool) -> dict[str, Any]:
+    # By default the thesis's task, for which a meta-learner needs no training.
+    task = Bandit("bernoulli") if binary else Bandit().standardised()
+    payoffs = task.draw(rng, len(LENGTHS))[1].transpose(1, 2, 0)[:, KEPT]
     seen = np.where(choice == np.arange(2)[:, None], payoffs, np.nan)
     return {
         "stimuli": {"available": np.ones(payoffs.shape, dtype=bool)},

@@ -6,23 +6,24 @@ from cogfit.core.arrays import Array
 from cogfit.core.errors import DataError
 from cogfit.core.trials import NO_CHOICE
 from cogfit.reading import options as labelling
-from cogfit.reading.column import MISSING, Column, as_integer
+from cogfit.reading.arms import arms_of
+from cogfit.reading.column import MISSING, Column
 from cogfit.reading.content import Content
 from cogfit.reading.options import SIDES, Options
 from cogfit.reading.ordering import People, grouped
 from cogfit.reading.roles import Roles, in_expression
 from cogfit.reading.wording import counted, listed, quoted
 
-RARE_SHARE = 0.2
-"""A label chosen less often than this share of the others' mean may be a slip or a code, not an arm."""
 TOTAL_RISES = 10
 """A reward that rises this often, and never falls, is a running total."""
+FEW_STEPS, MANY_VALUES = 4, 12
+"""So is one that takes many values, yet nearly always moves by one of a few steps."""
 
 
 def read_bandit(roles: Roles, people: People) -> Content:
     choice = roles.with_bare_codes(roles.required("choice"))
     reward_column, payoff_columns = _reward_columns(roles)
-    options = labelling.stated_options(roles) or _arms(choice, reward_column, payoff_columns)
+    options = arms_of(roles, people, choice, reward_column, payoff_columns)
     response = options.indices(choice)
     labelling.record_choice(roles, choice, options, response, f"arms {', '.join(options.labels)}")
     if sorted(options.keys) in SIDES:
@@ -38,7 +39,7 @@ def read_bandit(roles: Roles, people: People) -> Content:
     shown = (chosen | full) & feedback & available
     hidden = {}
     if payoff_columns:
-        payoffs = _payoffs(roles, payoff_columns, shown)
+        payoffs = _payoffs(roles, payoff_columns, shown, options)
         if np.isfinite(payoffs[available & feedback]).all():
             hidden = {"payoffs": payoffs, "full_feedback": full}
         reward = payoffs[response, np.arange(len(response))]
@@ -87,44 +88,6 @@ def _reward_columns(roles: Roles) -> tuple[Column | None, list[Column]]:
     return reward, payoffs
 
 
-def _arms(choice: Column, reward: Column | None, payoffs: list[Column]) -> Options:
-    keys = labelling.in_order(labelling.labels_in(choice))
-    numbered = [str(i + 1) for i in range(len(payoffs))]
-    if set(keys) <= set(numbered) and (keys != ["1"] or len(payoffs) > 2):
-        keys = numbered
-    if len(keys) < 2:
-        raise choice.error(~choice.missing, "and no other arm is ever chosen. Name the arms with --options.")
-    if len(keys) > 2 and not labelling.is_counted(keys) and len(keys) != len(payoffs):
-        _check_for_stray_label(choice, keys, reward)
-    options = labelling.spelled(keys, choice)
-    if len(payoffs) == len(keys):
-        named = labelling.named_in(keys, [column.name for column in payoffs])
-        from_zero = len(keys) > 2 and keys == [str(i) for i in range(len(keys))]
-        plain = labelling.is_counted(keys) or keys in SIDES or from_zero
-        if named != keys and (named or not plain):
-            raise labelling.unknown_order(choice, options, "which arm each column of --payoffs belongs to")
-    return options
-
-
-def _check_for_stray_label(choice: Column, keys: list[str], reward: Column | None) -> None:
-    """A code for missed trials, taken for one more arm, would change every model's likelihood."""
-    indices, all_keys = choice.keyed
-    counts = dict(zip(all_keys, np.bincount(indices), strict=True))
-    paid = np.nan_to_num(reward.parsed[0]) != 0 if reward else np.ones(len(indices), dtype=bool)
-    times_paid = dict(zip(all_keys, np.bincount(indices, weights=paid), strict=True))
-    suspects = sorted(keys, key=lambda key: counts[key])
-    if all(as_integer(key) is not None for key in keys):
-        suspects = [key for key in suspects if key in (keys[0], keys[-1])]
-        if int(keys[0]) < 0 or int(keys[-1]) - int(keys[0]) >= len(keys):
-            stray = keys[0] if int(keys[0]) < 0 else keys[-1]
-            raise labelling.stray_label(choice, stray, [key for key in keys if key != stray])
-    for suspect in suspects:
-        others = [key for key in keys if key != suspect]
-        rare = counts[suspect] < RARE_SHARE * np.mean([counts[key] for key in others])
-        if rare or not times_paid[suspect] or others in SIDES:
-            raise labelling.stray_label(choice, suspect, others)
-
-
 def _seen(roles: Roles, column: Column, shown: Array) -> Array:
     values = roles.numbers(column, shown)
     if (absent := shown & np.isnan(values)).any():
@@ -137,13 +100,15 @@ def _seen(roles: Roles, column: Column, shown: Array) -> Array:
     return values
 
 
-def _payoffs(roles: Roles, columns: list[Column], shown: Array) -> Array:
+def _payoffs(roles: Roles, columns: list[Column], shown: Array, options: Options) -> Array:
     if len(columns) != len(shown):
         raise DataError(
             f"There are {counted(len(columns), 'payoff column')} ({listed(c.name for c in columns)}) for "
             f"{len(shown)} arms. --payoffs takes one for each, in the order of --options."
         )
-    roles.record("payoffs", columns, "{} (the chosen arm's is the reward)")
+    roles.record(
+        "payoffs", columns, f"{{}}, of the arms {', '.join(options.labels)} (the chosen arm's is the reward)"
+    )
     return np.stack([_seen(roles, column, rows) for column, rows in zip(columns, shown, strict=True)])
 
 
@@ -186,3 +151,10 @@ def _check_is_reward(roles: Roles, column: Column, options: Options, people: Peo
     same = person[1:] == person[:-1]
     if not (falls & same).any() and (rises & same).sum() >= TOTAL_RISES * len(people.names):
         raise column.error(~column.missing, f"and never falls afterwards, like a running total. {confirm}")
+    moves = np.diff(values[:100_000])
+    counts = np.sort(np.unique(moves[np.isfinite(moves)].round(9), return_counts=True)[1])
+    stepwise = counts[-FEW_STEPS:].sum() > 0.85 * counts.sum() > 5 * MANY_VALUES and (moves != 0).mean() > 0.3
+    if stepwise and not column.has_at_most(MANY_VALUES):
+        raise column.error(
+            ~column.missing, f"and moves by only a few steps afterwards, like a running total. {confirm}"
+        )

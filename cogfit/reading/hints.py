@@ -44,7 +44,14 @@ def overlooked(roles: Roles) -> list[str]:
     ]
     for column in (roles.table[name] for name in matching(roles.used, PHASE_NAMES)):
         doubts += _practice(column)
-    return doubts + [doubt for column in _unused(roles, PHASE_NAMES) for doubt in _practice(column)]
+    for column in _unused(roles, PHASE_NAMES):
+        doubts += _practice(column)
+        if "forced" in column.labels and "forced" not in roles.spec:
+            marks = f"{in_expression(column.name)} == 'forced'"
+            doubts.append(
+                f'Forced trials are scored as choices. To prevent that, add --forced "{printable(marks)}".'
+            )
+    return doubts
 
 
 def _practice(column: Column) -> list[str]:

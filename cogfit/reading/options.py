@@ -110,7 +110,13 @@ def named_in(keys: list[str], names: list[str]) -> list[str] | None:
     words = [
         re.findall(r"[^\W\d_]+|\d+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).casefold()) for name in names
     ]
-    found = [[key for key in keys if key in own] for own in words]
+    sides = [set(names) for names in zip(*SIDES, strict=True)]
+    spellings = {key: next((side for side in sides if key in side), {key}) for key in keys}
+    # In r_left the r is the reward, so a whole word outranks an initial.
+    words = [
+        [word for word in own if len(word) > 1] if {"left", "right"} & set(own) else own for own in words
+    ]
+    found = [[key for key in keys if spellings[key] & set(own)] for own in words]
     order = [own[0] for own in found if len(own) == 1]
     return order if sorted(order) == sorted(keys) else None
 

@@ -105,7 +105,11 @@ class Roles:
             holds = expression.holds(self.table, self.assumptions)
             self.used.update(self.table.resolve(name, flag(role)) for name in expression.columns)
         elif text is None and (column := self.column(role)):
-            holds, text = column.truths() == 1, in_expression(column.name)
+            truths = column.truths()
+            if role == "forced" and np.isnan(truths).mean() > 0.2 and (truths == 0).any():
+                problem = "beside 0 and 1, as if it named the forced option. Say which rows were forced with --forced."
+                raise column.error(np.isnan(truths), problem)
+            holds, text = truths == 1, in_expression(column.name)
             self.used.add(column.name)
         else:
             return np.full(len(self.table), default)

@@ -28,6 +28,10 @@ def save_fits(
         "parameters.csv": result.parameters,
         "rungs.csv": result.rungs,
         "weights.csv": result.weights,
+        "posteriors.csv": result.posteriors if result.has_posteriors else None,
+        "population.csv": result.population if result.hierarchical else None,
+        "differences.csv": result.differences if result.hierarchical and result.trials.groups else None,
+        "covariates.csv": result.regressions,
     }
     trials, reading = result.trials, result.trials.reading
     record = {
@@ -51,7 +55,7 @@ def save_fits(
     tables = _present(whole)
     # One model at a time, since the predictions of a large study are far larger than its data.
     tables["predictions.csv"] = map(result.predictions_of, result.fits)
-    folder.write(tables, _record(command, options, record))
+    folder.write(tables, run_record(command, options, record))
 
 
 def save_selection(
@@ -70,7 +74,7 @@ def save_selection(
         tables = _present({"between.csv": result.table})
         record = _conclusion(result.bms, result.verdict)
     folder.write(
-        tables, _record("bms", options, {"models": {name: name for name in models}, **details, **record})
+        tables, run_record("bms", options, {"models": {name: name for name in models}, **details, **record})
     )
 
 
@@ -114,7 +118,7 @@ def _conclusion(bms: GroupBMS, verdict: str | None) -> dict[str, Any]:
     }
 
 
-def _record(command: str, options: Mapping[str, Any], details: Mapping[str, Any]) -> dict[str, Any]:
+def run_record(command: str, options: Mapping[str, Any], details: Mapping[str, Any]) -> dict[str, Any]:
     versions = {name: version(name) for name in ("cogfit", "numpy", "scipy", "pandas")}
     record = {"format_version": FORMAT_VERSION, "command": command, "options": options, **details}
     return dict(_plain({**record, "versions": {**versions, "python": platform.python_version()}}))

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from cogfit.report.folder import ResultsFolder
-from cogfit.report.results import _record
+from cogfit.report.results import run_record
 from cogfit.studies.result import SimulationResult
 
 
@@ -27,4 +27,4 @@ def save_simulation(
     tables: dict[str, list[pd.DataFrame]] = {
         f"{name}.csv": [table] for name, table in result.tables.items() if table is not None
     }
-    folder.write(tables, _record(command, options, record))
+    folder.write(tables, run_record(command, options, record))

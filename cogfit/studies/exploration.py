@@ -43,6 +43,10 @@ def regret(trials: Trials | pd.DataFrame, means: ArrayLike | pd.DataFrame) -> "p
 
 def _regret_by_episode(trials: Trials, means: ArrayLike | pd.DataFrame) -> "pd.Series[float]":
     if isinstance(means, pd.DataFrame) and not means.index.equals(trials.index):
+        if means.index.has_duplicates:
+            raise DataError(
+                "The means' index repeats labels, so rows cannot be matched. Use reset_index first."
+            )
         means = means.reindex(trials.index)
     given = np.asarray(means, dtype=float)
     if trials.paradigm != "bandit" or given.shape != (trials.n_rows, len(trials.options)):

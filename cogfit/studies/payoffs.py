@@ -26,13 +26,7 @@ class Payoffs:
     warnings: tuple[str, ...] = ()
 
     def drawn(self, trials: Trials, rng: np.random.Generator) -> Trials:
-        if self.task is None:
-            return trials
-        paid = with_payoffs(trials, self.task, rng)
-        for column in (*paid.outcomes.values(), paid.hidden["payoffs"], paid.hidden["means"]):
-            column *= self.unit
-            column += self.offset
-        return paid
+        return trials if self.task is None else with_payoffs(trials, self.task, rng, self.offset, self.unit)
 
 
 def payoffs_for(trials: Trials, task: Bandit | None) -> Payoffs:

@@ -18,7 +18,7 @@ from cogfit.reading.wording import counted, listed
 from cogfit.studies import time_course
 from cogfit.studies.cohorts import batches, check_size, checked_count, trial_numbers
 from cogfit.studies.payoffs import payoffs_for
-from cogfit.studies.refits import reported
+from cogfit.studies.refits import check_evidence, reported
 from cogfit.studies.result import SimulationResult, side_by_side
 from cogfit.studies.signatures import PERFORMANCE, Signatures
 from cogfit.studies.simulator import Simulator, from_study, model_list, new_seed
@@ -109,6 +109,7 @@ def predictive_check(
     most = int(np.clip(MAX_CURVE_POINTS // trials.lengths.max(), SIMULATIONS, MAX_SIMULATIONS))
     simulations = checked_count("simulations", simulations, FEWEST_SIMULATIONS, most)
     check_size(simulations * len(models) * trials.n_rows, "--simulations, or check fewer models at a time")
+    check_evidence(evidence)
     payoffs = payoffs_for(trials, task)
     with reporting_to(progress):
         fitted = fit_models(trials, models, evidence=evidence, fix=fix, bounds=bounds, seed=seed)

@@ -34,7 +34,7 @@ class Refits:
 
 def check_evidence(evidence: str) -> None:
     if evidence not in CRITERIA:
-        raise CogfitError(f"Simulated people are compared by {' or '.join(CRITERIA)}, not by '{evidence}'.")
+        raise CogfitError(f"This analysis takes the evidence {' or '.join(CRITERIA)}, not '{evidence}'.")
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Which strategy a model implements (Binz, Principles of Human Learning, section 4.4.2)."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -36,10 +36,11 @@ def strategy_profile(
     trials: Trials | pd.DataFrame,
     model: str | Model | Ladder = "bmi",
     *,
+    params: Mapping[str, float] | None = None,
     heuristics: Sequence[str] | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """What a model does on these stimuli at its default parameters, with one row for each rung of a ladder.
+    """What a model does on these stimuli at ``params``, or else its defaults, with one row for each rung of a ladder.
 
     Returns
     -------
@@ -62,10 +63,13 @@ def strategy_profile(
         heuristics = ("ttb", "ew") if stated else ("sc", "ew") if trials.feedback.any() else ()
     others = {name: get_model(name).predict_choice_probs(trials) for name in heuristics}
     levels = bound.parts[0].model.level_facts()
-    if levels is None:
-        return pd.DataFrame([_profile(bound, trials, {}, others, seed)])
+    given = dict(params or {})
+    if levels is None or levels.columns[0] in given:
+        return pd.DataFrame([_profile(bound, trials, given, others, seed)])
     name = levels.columns[0]
-    return levels.join(pd.DataFrame([_profile(bound, trials, {name: v}, others, seed) for v in levels[name]]))
+    return levels.join(
+        pd.DataFrame([_profile(bound, trials, given | {name: v}, others, seed) for v in levels[name]])
+    )
 
 
 def _profile(

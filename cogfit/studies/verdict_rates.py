@@ -50,7 +50,7 @@ def drawn_studies(
     for study in range(repeats):
         members = rng.choice(n_models, participants, p=frequency), rng.integers(people, size=participants)
         selection = select(pd.DataFrame(pool[members]))
-        if not selection.verdict.startswith("Inconclusive"):
+        if selection.conclusive:
             named[study] = selection.bms.alpha.argmax()
         n_unconverged += not selection.bms.converged
         luck[study] = deviations[members].sum(axis=0)

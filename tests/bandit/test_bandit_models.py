@@ -35,7 +35,7 @@ def messy_study(seed):
 def slow_likelihood(frame, learn, start):
     total = 0.0
     for _, episode in frame.groupby("episode"):
-        arms = {arm: start for arm in (1, 2, 3)}
+        arms = dict.fromkeys((1, 2, 3), start)
         for row in episode.dropna().to_dict("records"):
             offered = [arm for arm in arms if row[f"available_{arm}"]]
             if not row["forced"]:
@@ -158,7 +158,7 @@ def test_the_run_says_when_the_verdict_changes_at_ten_times_the_noise_variance()
     frame, models = played("ts-fixed", Bandit(noise=10), participants=12), ["ts-fixed", "vd"]
     fragile, rerun = (cogfit.compare(frame, models, fix={"noise_variance": value}) for value in (100, 1000))
     assert [result.selection.bms.pxp.idxmax() for result in (fragile, rerun)] == models
-    assert "ts-fixed leads conclusively; at 10 times that, vd leads" in fragile.sensitivity[0]
+    assert "ts-fixed leads conclusively; at 10 times that, vd leads" in fragile.sensitivity[-1]
     assert not cogfit.compare(frame, ["ts", "guess"]).sensitivity
 
 
@@ -255,3 +255,72 @@ def test_the_delta_rule_finds_every_optimum(data2, reference):
     fit = cogfit.fit(data2, "rw", fix={"initial_value": 0}, bounds={"inverse_temperature": (0, 20)})
     expected = pd.read_csv(reference / "bandit/delta_softmax_data2.csv")
     np.testing.assert_allclose(fit.log_likelihood, expected.loglik, atol=1e-3)
+
+
+def test_a_model_never_fits_worse_than_one_that_it_contains(data2):
+    fits = cogfit.compare(data2, ["ucb", "ucb+lapse"]).fits
+    assert (fits["ucb+lapse"].log_likelihood >= fits["ucb"].log_likelihood - 1e-9).all()
+    steep = fits["ucb+lapse"].parameters.value_weight > 10
+    assert steep.any()
+    assert fits["ucb+lapse"].separated[steep].all()
+
+
+def coin_study(participants=6):
+    frame = played("wsls", Bandit("bernoulli", trials=100), 1, participants)
+    reward = frame.payoff_1.where(frame.choice == "1", frame.payoff_2)
+    return frame[["participant", "trial", "choice"]].assign(reward=reward)
+
+
+def test_one_wild_reward_moves_nobodys_aspiration():
+    frame = coin_study()
+    wild = cogfit.fit(frame.assign(reward=[*frame.reward[:-1], -9]), "wsls")
+    pd.testing.assert_series_equal(wild.log_likelihood, cogfit.fit(frame, "wsls").log_likelihood)
+    assert "such as -9" in wild.warnings[0]
+
+
+def test_groups_that_were_paid_differently_have_their_own_scale():
+    frame = coin_study()
+    rich = frame.participant > "3"
+    paid = frame.assign(participant_group=rich, reward=frame.reward * np.where(rich, 10, 1))
+    np.testing.assert_allclose(
+        cogfit.fit(paid, "wsls").log_likelihood, cogfit.fit(frame, "wsls").log_likelihood
+    )
+
+
+def test_a_fit_stays_in_its_rewards_units():
+    frame = coin_study().assign(choice=lambda table: table.choice.map({"1": "f", "2": "j"}))
+    trials = cogfit.read_trials(frame.assign(reward=50 * frame.reward - 25))
+    fit = cogfit.fit(trials, "rw")
+    again = fit.simulate(trials, task=Bandit("reversal"))
+    assert set(again.payoff_1) == {-25, 25}
+    assert fit.predict_choice_probs(again).shape == (600, 2)
+    with pytest.raises(ModelError, match="rewards' units"):
+        fit.predict_choice_probs(frame)
+
+
+def test_drift_is_not_taken_for_noise():
+    task = Bandit("restless", arms=4, trials=200, noise=2)
+    frame = played("kalman", task, 1, 10, {"diffusion": 1.41, "noise": 2})
+    estimates = cogfit.fit(frame, "kalman").parameters.median()
+    np.testing.assert_allclose(estimates[["noise", "diffusion"]], [2, 1.41], rtol=0.3)
+
+
+@pytest.mark.parametrize(
+    ("change", "keywords", "message"),
+    [
+        (lambda t: t.assign(choice=t.choice.mask(t.index % 50 == 0, "3")), {}, "--missing 'choice=3'"),
+        (lambda t: t.assign(choice=t.choice.mask(t.index % 7 == 0, "timeout")), {}, "choice=timeout"),
+        (lambda t: t.assign(choice=t.choice.astype(int) - (t.participant > "3")), {}, "different keys"),
+        (lambda t: t.assign(reward=(2 * t.reward - 1).groupby(t.participant).cumsum()), {}, "running total"),
+        (lambda t: t.assign(reward=t.reward.groupby(t.index // 25).cumsum()), {}, "running total"),
+        (lambda t: t.assign(forced=(t.choice.astype(int) - 1).where(t.index % 4 == 0)), {}, "--forced"),
+        (
+            lambda t: t.assign(choice=t.choice.map({"1": "L", "2": "R"}), right_pay=t.reward, left_pay=0),
+            {"payoffs": "right_pay,left_pay"},
+            "which arm each column",
+        ),
+    ],
+)
+def test_files_that_would_become_another_bandit_are_refused(change, keywords, message):
+    with pytest.raises(DataError, match=message):
+        cogfit.read_trials(change(coin_study()), **keywords)

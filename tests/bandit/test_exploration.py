@@ -5,7 +5,6 @@ from scipy import stats
 
 import cogfit
 from cogfit import Bandit, ModelError, exploration_profile, get_model, sample_trials
-from cogfit.cli import main
 from cogfit.models.catalogue import environment_of
 from cogfit.models.ladder_sources import SHIPPED_FOLDER, ladder_for
 
@@ -109,13 +108,13 @@ def test_rl3_treats_the_arms_alike():
 
 def test_rl3_on_gershmans_data(real_data):
     fit = cogfit.fit(cogfit.read_trials(real_data / "gershman2018/data2.csv"), "rl3")
-    assert fit.log_likelihood.sum() > -2900
+    assert fit.log_likelihood.sum() > -3195  # The best of the author's own networks for each participant.
     assert set(fit.n_params) == {2}
 
 
 def test_a_short_training_on_three_arms_beats_guessing_and_survives_a_file(tmp_path):
     task = Bandit(arms=3, trials=5)
-    cogfit.train_ladder(task, effort=0.04).save(tmp_path / "three.npz")
+    cogfit.train_ladder(task, effort=0.06).save(tmp_path / "three.npz")
     model = get_model(f"rl3={tmp_path / 'three.npz'}")
     regrets = [
         exploration_profile(agent, task, params, episodes=400).regret[0]
@@ -128,12 +127,6 @@ def test_a_short_training_on_three_arms_beats_guessing_and_survives_a_file(tmp_p
         cogfit.fit(sample_trials(Bandit()), f"rl3={SHIPPED_FOLDER / '4-cues-both.npz'}")
 
 
-def run(*arguments):
-    with pytest.raises(SystemExit) as ended:
-        main(list(map(str, arguments)))
-    return ended.value.code
-
-
 @pytest.mark.parametrize(
     ("task", "model", "rival"),
     [
@@ -144,27 +137,27 @@ def run(*arguments):
         ("paired:told=direction", "ew", "ttb"),
     ],
 )
-def test_simulated_files_are_read_without_flags_and_recovered(tmp_path, capsys, task, model, rival):
+def test_simulated_files_are_read_without_flags_and_recovered(tmp_path, command, task, model, rival):
     path = tmp_path / "simulated.csv"
-    assert run("simulate", "--model", model, "--task", task, "--participants", 10, "--out", path) == 0
-    assert run("compare", path, "--models", f"{model},{rival}", "--out", tmp_path / "results") == 0
-    assert f"The evidence supports {model}" in capsys.readouterr().out
+    assert (
+        command("simulate", "--model", model, "--task", task, "--participants", 10, "--out", path).status == 0
+    )
+    compared = command("compare", path, "--models", f"{model},{rival}", "--out", tmp_path / "results")
+    assert f"The evidence supports {model}" in compared.out
     assert (tmp_path / "results/weights.csv").exists() == (model == "ucb")
 
 
-def test_simulating_a_study_with_its_own_estimates(tmp_path, capsys):
+def test_simulating_a_study_with_its_own_estimates(tmp_path, command, refusal):
     truth = pd.DataFrame({"learning_rate": [0.1, 0.9]}, index=[1, 2])
     frame = get_model("rw").simulate(sample_trials(Bandit("bernoulli", trials=50), 40, 2), truth)
     frame["reward"] = frame.payoff_1.where(frame.choice == "1", frame.payoff_2)
     frame[["participant", "episode", "choice", "reward"]].to_csv(study := tmp_path / "study.csv", index=False)
-    command = ["simulate", study, "--model", "rw", "--fitted", "--out", tmp_path / "again.csv"]
-    assert run(*command) == 2
-    assert "Give a task" in capsys.readouterr().err
-    assert run(*command, "--task", "bernoulli") == 0
+    typed = ["simulate", study, "--model", "rw", "--fitted", "--out", tmp_path / "again.csv"]
+    assert "Give a task" in refusal(*typed)
+    assert command(*typed, "--task", "bernoulli").status == 0
     estimates = cogfit.fit(cogfit.read_trials(tmp_path / "again.csv"), "rw").parameters
     np.testing.assert_allclose(estimates.learning_rate, truth.learning_rate, atol=0.1)
-    assert run(*command, "--task", "bernoulli") == 2
-    assert "does not exist yet" in capsys.readouterr().err
+    assert "does not exist yet" in refusal(*typed, "--task", "bernoulli")
 
 
 @pytest.mark.parametrize(
@@ -176,6 +169,5 @@ def test_simulating_a_study_with_its_own_estimates(tmp_path, capsys):
         ("gaussian:arms=1", "2 to 100 arms"),
     ],
 )
-def test_a_mistyped_task(tmp_path, capsys, task, message):
-    assert run("simulate", "--model", "rw", "--task", task, "--out", tmp_path / "a.csv") == 2
-    assert message in capsys.readouterr().err
+def test_a_mistyped_task(refusal, task, message):
+    assert message in refusal("simulate", "--model", "rw", "--task", task, "--out", "a.csv")

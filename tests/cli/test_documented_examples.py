@@ -25,7 +25,8 @@ def example(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("page", "count"), [("README.md", 3), ("docs/commands.md", 5), ("docs/own-model.md", 2)]
+    ("page", "count"),
+    [("README.md", 3), ("docs/commands.md", 5), ("docs/own-model.md", 2), ("docs/inference.md", 3)],
 )
 def test_the_commands(command, page, count):
     Path("mine.py").write_text(blocks("docs/own-model.md", "python")[0])
@@ -45,6 +46,7 @@ def test_the_wide_table_of_evidence(command):
         ("README.md", lambda names: names["probabilities"].shape == (6000, 2)),
         ("docs/results.md", lambda names: names["selection"].pxp.sum() == pytest.approx(1)),
         ("docs/models.md", lambda names: len(names["weights"]) == len(names["new_choices"]) == 6000),
+        ("docs/inference.md", lambda names: len(names["fit"].posterior.draws) == 12_000),
         ("docs/bandits.md", lambda names: len(names["again"]) == 1800),
         ("docs/ladders.md", lambda names: cogfit.Ladder.load("steep.npz").generator == "steep_world"),
     ],

@@ -130,7 +130,7 @@ def test_identical_episodes_are_computed_once():
 
 def test_simulation_is_closed_loop():
     """A greedy agent that remembers only its last reward must stay after every win."""
-    trials = example_trials("bandit")
+    trials = example_trials("bandit", binary=True)
     frame = Fading().simulate(trials, {"rate": 1, "fade": 1, "gain": 50}, seed=3)
     again = cogfit.read_trials(frame)
     choice, reward = again.response, again.outcomes["reward"]

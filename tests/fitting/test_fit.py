@@ -128,3 +128,22 @@ def test_the_fit_keeps_its_cue_scale_for_new_data(trials):
     np.testing.assert_allclose(
         fit.predict_choice_probs(first_task), fit.predict_choice_probs(frame)[first_task.index]
     )
+
+
+def test_a_fit_reads_new_frames_as_it_read_its_own_and_refuses_other_meanings(trials):
+    frame = get_model("guess").simulate(trials)
+    frame.attrs.clear()
+    reversed_options = cogfit.read_trials(frame, options="B,A")
+    fit = cogfit.fit(reversed_options, "io")
+    np.testing.assert_array_equal(fit.predict_choice_probs(frame), fit.predict_choice_probs(reversed_options))
+    with pytest.raises(ModelError, match="fitted to the options B, A"):
+        fit.predict_choice_probs(cogfit.read_trials(frame))
+    renamed = cogfit.read_trials(frame.rename(columns={"cue_diff_x1": "cue_diff_price"}), options="B,A")
+    with pytest.raises(ModelError, match="fitted to the cues"):
+        fit.predict_choice_probs(renamed)
+
+
+def test_levels_are_matched_to_the_nearest_and_need_ordered_bounds(trials):
+    assert Param.discrete([np.inf, 0.0332, 0.0333], 0.0332).checked("beta", 0.0333) == 0.0333
+    with pytest.raises(ModelError, match="LOW first"):
+        cogfit.fit(trials, "bmi", bounds={"beta": (1, 0)})

@@ -125,3 +125,25 @@ def test_the_thesis_experiments(real_data, number, told, sign):
     trials = cogfit.read_trials(real_data / f"binz2022/exp{number}.csv")
     assert environment_of(trials) == Environment(told=told)
     assert outcome_rule(trials.design_of(None)).signs == (sign,) * 4
+
+
+def test_a_ranking_is_found_in_any_order_of_the_columns():
+    frame = frame_of(Environment(told="ranking"), tasks=50)
+    shuffled = cogfit.read_trials(frame, cues=[CUES[i] for i in (2, 0, 3, 1)])
+    assert outcome_rule(shuffled.design_of(None)).order == (1, 3, 0, 2)
+    model = cogfit.get_model("ttb")
+    np.testing.assert_allclose(model.predict_choice_probs(shuffled), model.predict_choice_probs(frame))
+
+
+def test_outcomes_that_mix_rules_or_contradict_told_are_pointed_out():
+    parts = [frame_of(Environment(told=told)).assign(participant=told) for told in ("ranking", "both")]
+    assert not rule_of(parts[0]).doubts
+    assert "--group" in rule_of(pd.concat([frame_of(Environment()), parts[1]], ignore_index=True)).doubts[0]
+    assert "contradict --told direction" in rule_of(parts[0], told="direction").doubts[-1]
+
+
+def test_missed_outcomes_do_not_make_one_task_many():
+    six = frame_of(Environment(told="ranking"), tasks=6)
+    frame = pd.concat([six.assign(participant=i) for i in range(20)], ignore_index=True)
+    missed = np.random.default_rng(0).random(len(frame)) < 0.05
+    assert "fewer than 10 distinct" in rule_of(frame.assign(winner=frame.winner.mask(missed))).reason

@@ -148,3 +148,17 @@ def test_simulated_users_are_recovered_on_hecks_stimuli(real_data, name):
     frame = cogfit.get_model(name).simulate(read(real_data, "heck2017"), {"error": 0.1})
     result = cogfit.compare(cogfit.read_trials(frame, validities=[0.9, 0.8, 0.7, 0.6]), ["ttb", "ew", "wadd"])
     assert result.group.set_index("model").n_best[name] >= 0.95 * 104
+
+
+@pytest.mark.parametrize("name", ["ttb-prob", "wadd-prob"])
+def test_searched_error_rates_are_ordered_and_no_worse_than_the_closed_form(name):
+    trials = random_study(3)[2]
+    fit = cogfit.fit(trials, f"{name}+bias")
+    assert fit.parameters.filter(like="error").iloc[0].is_monotonic_increasing
+    assert fit.log_likelihood.iloc[0] >= cogfit.fit(trials, name).log_likelihood.iloc[0] - 1e-9
+
+
+def test_logistic_weights_of_someone_who_never_errs_are_flagged():
+    differences = random_study(0)[0]
+    trials = study(differences, np.where(differences @ [4, 2, 1, 0.5] > 0, "A", "B"))
+    assert cogfit.fit(trials, "logistic").separated.all()

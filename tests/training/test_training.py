@@ -5,7 +5,6 @@ from scipy import special
 
 import cogfit
 from cogfit import Environment, ModelError
-from cogfit.cli import main
 from cogfit.paradigms.paired import custom
 from cogfit.training.stack import Posterior, fresh_weights
 
@@ -39,14 +38,11 @@ def second_cue(rng):
 """
 
 
-def test_the_users_own_world_from_the_command_line(tmp_path, monkeypatch, capsys):
+def test_the_users_own_world_from_the_command_line(tmp_path, monkeypatch, command):
     monkeypatch.setattr(custom, "POOL_TRIALS", 20_000)
-    monkeypatch.chdir(tmp_path)
     (tmp_path / "world.py").write_text(WORLD)
-    with pytest.raises(SystemExit) as ended:
-        main(["train", "--task", "world.py:second_cue", "--effort", "0.03", "--out", "mine.npz"])
-    assert ended.value.code == 0
-    assert "Ladder for second_cue" in capsys.readouterr().out
+    trained = command("train", "--task", "world.py:second_cue", "--effort", "0.03", "--out", "mine.npz")
+    assert "Ladder for second_cue" in trained.out
     trials = cogfit.sample_trials(Environment(cues=3, trials=4))
     weights = cogfit.get_model("mi=mine.npz").latents(trials)
     assert (weights.weight_x2 < 0).all()
@@ -79,11 +75,7 @@ def test_a_faulty_task_function(task, message):
         (["--out", "a.npz", "--shipped", "--task", "paired"], "one source"),
     ],
 )
-def test_train_refuses_before_it_starts(tmp_path, monkeypatch, capsys, arguments, message):
-    monkeypatch.chdir(tmp_path)
+def test_train_refuses_before_it_starts(tmp_path, refusal, arguments, message):
     (tmp_path / "notes.txt").write_text("mine")
-    with pytest.raises(SystemExit) as ended:
-        main(["train", *arguments])
-    assert ended.value.code == 2
-    assert message in capsys.readouterr().err
+    assert message in refusal("train", *arguments)
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("notes.txt", "mine")]

@@ -1,6 +1,7 @@
 """What the bandit models share: parameters in the units of the study's rewards."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Hashable, Mapping
 from typing import Self
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from cogfit.core.arrays import Array
 from cogfit.core.errors import ModelError
 from cogfit.core.params import Param
+from cogfit.core.priors import Prior
 from cogfit.core.protocol import Trial
 from cogfit.core.trials import Design
 from cogfit.models.base import Model
@@ -38,11 +40,23 @@ class BanditModel(Model):
         return "arms" in vars(self)
 
     def bind(self, design: Design) -> Self:
-        return self.with_(params=self.declared(reward_scale(design), design.options), arms=design.options)
+        scale = reward_scale(design)
+        warning = (
+            f"{len(scale.outliers)} of the rewards, such as {max(scale.outliers, key=abs, default=0):g}, lie far "
+            f"outside the rest ({scale.low:g} to {scale.high:g}). If that is a code, name it with --missing."
+        )
+        params = self.declared(scale, design.options)
+        return self.with_(params=params, arms=design.options, warnings=(warning,) * bool(scale.outliers))
+
+    def binding_key(self, design: Design) -> Hashable:
+        # Groups that were paid different amounts for a win must not share an aspiration or an initial value.
+        scale = reward_scale(design)
+        return (scale.low, scale.high) if scale.binary else None
 
 
 def inverse_temperature(sd: float) -> Param:
-    return Param(0, MOST_INVERSE_TEMPERATURE / sd, default=2 / sd, limits=(0, np.inf))
+    prior = Prior("lognormal", math.log(2 / sd), 1.25)
+    return Param(0, MOST_INVERSE_TEMPERATURE / sd, default=2 / sd, limits=(0, np.inf), prior=prior)
 
 
 def reward_setting(scale: RewardScale, default: float) -> Param:

@@ -29,7 +29,7 @@ class DeltaRule(BanditModel):
         return {"value": np.tile(p.initial_value, (trial.n_options, 1))}
 
     def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
-        return softmax(p.inverse_temperature * state["value"])
+        return softmax(p.inverse_temperature * state["value"], trial)
 
     def update(self, p: Values, state: State, trial: Trial) -> State:
         better, worse = _surprises(state["value"], trial)

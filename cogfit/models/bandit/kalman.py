@@ -9,6 +9,7 @@ import numpy as np
 from cogfit.core.arrays import Array
 from cogfit.core.errors import ModelError
 from cogfit.core.params import Param
+from cogfit.core.priors import Prior
 from cogfit.core.protocol import State, Stimulus, Trial, Values
 from cogfit.core.responses import probit, softmax
 from cogfit.core.trials import Design
@@ -21,16 +22,23 @@ from cogfit.models.bandit.common import (
     value_read_out,
 )
 from cogfit.paradigms.bandit import planning
+from cogfit.paradigms.bandit.matching import noise_beside_drift
 from cogfit.paradigms.bandit.rewards import RewardScale
 
 MOST_WEIGHT = 200
-"""In units of the rewards' standard deviation. Only separated data reach it."""
+"""In units of the rewards' standard deviation."""
 TINY = 1e-300
 NOT_NEGATIVE = (0, math.inf)
 
 
 def _variance_setting(default: float) -> Param:
     return Param(default / 100, default * 100, default, setting=True, limits=NOT_NEGATIVE)
+
+
+def _weight(unit: float) -> Param:
+    return Param(
+        -MOST_WEIGHT / unit, MOST_WEIGHT / unit, default=1 / unit, prior=Prior("normal", 0, 3 / unit)
+    )
 
 
 def _filtered(state: State, trial: Trial, noise_variance: Array) -> State:
@@ -71,11 +79,22 @@ class RestlessKalman(KalmanLearner):
     """Kalman filter for arms that drift, with a softmax of its means."""
 
     name = "kalman"
+    noise = 0.4
+
+    def bind(self, design: Design) -> Self:
+        # The variance within an arm would count its drift as noise, and inflate the diffusion with it.
+        return super(RestlessKalman, self.with_(noise=noise_beside_drift(design))).bind(design)
 
     def declared(self, scale: RewardScale, arms: tuple[str, ...]) -> Mapping[str, Param]:
-        noise = math.sqrt(scale.noise_variance)
+        noise = self.noise
         return {
-            "diffusion": Param(0, 10 * noise, default=noise / 4, limits=NOT_NEGATIVE),
+            "diffusion": Param(
+                0,
+                10 * noise,
+                default=noise / 4,
+                limits=NOT_NEGATIVE,
+                prior=Prior("lognormal", math.log(noise / 4), 1.5),
+            ),
             "inverse_temperature": inverse_temperature(scale.sd),
             # Only ratios of the three spreads reach the means, so the noise is held as their unit.
             "noise": Param(noise / 10, noise * 10, noise, setting=True, limits=NOT_NEGATIVE),
@@ -83,7 +102,7 @@ class RestlessKalman(KalmanLearner):
         }
 
     def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
-        return softmax(p.inverse_temperature * state["mean"])
+        return softmax(p.inverse_temperature * state["mean"], trial)
 
     def update(self, p: Values, state: State, trial: Trial) -> State:
         state = _filtered(state, trial, p.noise**2)
@@ -112,17 +131,11 @@ class Exploration(TwoArmed):
 
     terms: tuple[str, ...] = ()
     screen_points = 8
-    reports_errors = True
     arms: tuple[str, ...] = ()
 
     def declared(self, scale: RewardScale, arms: tuple[str, ...]) -> Mapping[str, Param]:
         units = {"value": scale.sd, "uncertainty": scale.sd, "thompson": 1.0}
-        weights = {
-            f"{term}_weight": Param(
-                -MOST_WEIGHT / units[term], MOST_WEIGHT / units[term], default=1 / units[term]
-            )
-            for term in self.terms
-        }
+        weights = {f"{term}_weight": _weight(units[term]) for term in self.terms}
         shared = super().declared(scale, arms)
         own = {
             f"{name}_{arm}": shared[name].unset()
@@ -130,6 +143,10 @@ class Exploration(TwoArmed):
             for arm in arms
         }
         return {**weights, **shared, **own}
+
+    @property
+    def regression_weights(self) -> tuple[str, ...]:  # type: ignore[override]
+        return self.response_params
 
     @property
     def response_params(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -153,9 +170,6 @@ class Exploration(TwoArmed):
     def respond(self, p: Values, assessed: Array, trial: Stimulus) -> Array:
         terms = zip(self.response_params, assessed, strict=True)
         return probit(sum((getattr(p, name) * term for name, term in terms), np.zeros(trial.lanes)))
-
-    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
-        return self.respond(p, self.assess(p, state, trial), trial)
 
     def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:
         terms = self._all_terms(state)
@@ -250,6 +264,3 @@ class BayesOptimal(TwoArmed):
 
     def respond(self, p: Values, assessed: Array, trial: Stimulus) -> Array:
         return softmax(p.inverse_temperature * assessed * [[0.5], [-0.5]])
-
-    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
-        return self.respond(p, self.assess(p, state, trial), trial)

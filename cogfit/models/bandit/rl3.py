@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Self
 
 import numpy as np
@@ -19,11 +19,12 @@ from cogfit.networks.cell import NUMPY, action_values, gru_step, pull_observatio
 from cogfit.networks.ensemble import pooled_draws
 from cogfit.networks.ladder import Ladder
 from cogfit.paradigms.bandit.matching import check_limits, matched_bandit, standard_units
-from cogfit.paradigms.bandit.rewards import RewardScale, reward_scale
+from cogfit.paradigms.bandit.rewards import RewardScale
 from cogfit.paradigms.bandit.tasks import Bandit
 
-POOLED_DRAWS, COARSE_SHARE = 256, 8
+MOST_DRAWS, FEWEST_DRAWS, COARSE_SHARE = 1024, 256, 8
 """Weight draws in all, over a rung's networks and the relabellings of the arms."""
+ROWS_AT_MOST_DRAWS = 10_000
 MOST_ARMS_FULLY_PERMUTED = 4
 
 
@@ -32,7 +33,8 @@ class RL3(BanditModel):
 
     name = "rl3"
     trains = True
-    draws = POOLED_DRAWS
+    draws = MOST_DRAWS
+    screen_points = 12
     response_params = ("inverse_temperature",)
     offset, unit = 0.0, 1.0
 
@@ -66,22 +68,17 @@ class RL3(BanditModel):
     def bind(self, design: Design) -> Self:
         matched = matched_bandit(design)
         ladder, origin = (self.ladder, "given") if self.ladder else ladder_for(matched)
-        bound = self.with_(ladder=ladder)
+        bound = super(RL3, self.with_(ladder=ladder)).bind(design)
         offset, unit = standard_units(design, bound._task)
-        notes = [f"{self} uses the {origin} ladder for: {bound._task}."]
+        notes = [f"{self} uses the {origin} ladder for: {bound._task}{ladder.identity}."]
         if np.ptp(design.lengths):
             notes.append(
                 f"Episodes differ in length, and {self} expects {bound._task.trials} trials in each."
             )
         warning = f"The ladder of {self} differs from what matches these data: {matched}."
-        return bound.with_(
-            params=bound.declared(reward_scale(design), design.options),
-            arms=design.options,
-            offset=offset,
-            unit=unit,
-            notes=tuple(notes),
-            warnings=(warning,) * (matched != bound._task),
-        )
+        warnings = (*bound.warnings, *[warning] * (matched != bound._task))
+        draws = int(np.clip(MOST_DRAWS * ROWS_AT_MOST_DRAWS / design.n_rows, FEWEST_DRAWS, MOST_DRAWS))
+        return bound.with_(draws=draws, offset=offset, unit=unit, notes=tuple(notes), warnings=warnings)
 
     def coarse(self) -> Self:
         return self.with_(draws=self.draws // COARSE_SHARE)
@@ -97,19 +94,16 @@ class RL3(BanditModel):
         return {"hidden": np.broadcast_to(initial, (*initial.shape[:-1], trial.lanes))}
 
     def assess(self, p: Values, state: State, trial: Stimulus) -> Array:
-        """(arms, draws, lanes): how far each action's value lies below the best, in the rewards' units."""
-        values = action_values(self._weights(p, trial), state["hidden"]).swapaxes(0, 1)
-        return np.asarray((values - values.max(axis=0)) * np.float32(self.unit))
+        """(draws, arms, lanes): how far each action's value lies below the best, in the rewards' units."""
+        values = action_values(self._weights(p, trial), state["hidden"])
+        return np.asarray((values - values.max(axis=1, keepdims=True)) * np.float32(self.unit))
 
     def respond(self, p: Values, assessed: Array, trial: Stimulus) -> Array:
         # The floor keeps single precision from rounding a poor arm's chance to zero.
         weights = np.exp(np.maximum(assessed * p.inverse_temperature.astype(np.float32), -80))
-        weights /= weights.sum(axis=0)
-        mean = weights.mean(axis=1, dtype=np.float64)
-        return np.asarray(mean / mean.sum(axis=0))
-
-    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
-        return self.respond(p, self.assess(p, state, trial), trial)
+        weights /= reduce(np.add, weights.swapaxes(0, 1))[:, None]
+        total = weights.sum(axis=0).astype(np.float64)
+        return total / total.sum(axis=0)
 
     def update(self, p: Values, state: State, trial: Trial) -> State:
         reward = ((trial.reward - self.offset) / self.unit).astype(np.float32)

@@ -14,7 +14,7 @@ from cogfit.models.base import Model
 from cogfit.paradigms.paired.outcome_rule import OutcomeRule, outcome_rule
 
 MAX_SPREAD_RATIO = 10
-SIGMA = Param(0.01, 10, default=0.1, limits=(1e-4, 1e6))
+SIGMA = Param(0.01, 10, default=0.1, limits=(1e-4, 1e6), prior="lognormal(-1, 1.5)")
 SCALE_REMEDY = "Use --scale each to give every cue the same spread, or --cues to name only the real cues."
 
 
@@ -42,11 +42,11 @@ class FeedbackLearner(PairedModel):
 
     def bind(self, design: Design) -> Self:
         rule = outcome_rule(design)
-        return self.with_(rule=rule, notes=(str(rule),))
+        return self.with_(rule=rule, notes=(rule.sentence(design.cues.names),), warnings=rule.doubts)
 
     def binding_key(self, design: Design) -> Hashable:
         rule = outcome_rule(design)
-        return rule.told, rule.signs
+        return rule.told, rule.order, rule.signs
 
     @property
     def bound_rule(self) -> OutcomeRule:

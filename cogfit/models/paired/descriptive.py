@@ -15,7 +15,7 @@ from cogfit.models.base import Estimate, per_participant
 from cogfit.models.paired.common import SCALE_REMEDY, PairedModel, first_to_differ, refuse_unlike_spreads
 from cogfit.models.paired.stated import MAX_RATES
 
-WEIGHT = Param(-20, 20)
+WEIGHT = Param(-20, 20, prior="normal(0, 2)")
 
 
 class Logistic(PairedModel):
@@ -23,6 +23,7 @@ class Logistic(PairedModel):
 
     name = "logistic"
     params: Mapping[str, Param] = {"weight_CUE": WEIGHT}
+    screen_points = 8
     varying: Array
 
     def check(self, design: Design) -> None:
@@ -32,22 +33,23 @@ class Logistic(PairedModel):
     def bind(self, design: Design) -> Self:
         # A cue that never differs has no weight to estimate, and is not charged for one.
         varying = np.flatnonzero(design.stimuli["cues"].any(axis=1))
-        return self.with_(
-            varying=varying, params={f"weight_{design.cues.names[cue]}": WEIGHT for cue in varying}
-        )
+        names = tuple(f"weight_{design.cues.names[cue]}" for cue in varying)
+        params = dict.fromkeys(names, WEIGHT)
+        return self.with_(varying=varying, params=params, response_params=names, regression_weights=names)
 
-    def _weights(self, p: Values, trial: Stimulus) -> Array:
-        weights = np.zeros(trial.cues.shape)
-        for cue, name in zip(self.varying, self.params, strict=True):
-            weights[cue] = getattr(p, name)
-        return weights
+    def assess(self, p: Values, state: State, trial: Stimulus) -> Array:
+        return trial.cues[self.varying]
 
-    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
-        log_odds = (self._weights(p, trial) * trial.cues).sum(axis=0)
-        return softmax(np.stack([log_odds, np.zeros(trial.lanes)]))
+    def respond(self, p: Values, assessed: Array, trial: Stimulus) -> Array:
+        log_odds = np.zeros((2, trial.lanes))
+        for name, cue in zip(self.params, assessed, strict=True):
+            log_odds[0] += getattr(p, name) * cue
+        return softmax(log_odds)
 
     def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:
-        return {"weight": self._weights(p, trial)}
+        weights = np.zeros(trial.cues.shape)
+        weights[self.varying] = np.reshape([getattr(p, name) for name in self.params], (-1, trial.lanes))
+        return {"weight": weights}
 
 
 class Saturated(PairedModel):
@@ -69,7 +71,9 @@ class Saturated(PairedModel):
     def bind(self, design: Design) -> Self:
         names = _patterns_in(design)
         return self.with_(
-            patterns={name: i for i, name in enumerate(names)}, params=dict.fromkeys(names, Param.rate())
+            patterns={name: i for i, name in enumerate(names)},
+            params=dict.fromkeys(names, Param.rate()),
+            response_params=tuple(names),
         )
 
     def _item_types(self, cues: Array) -> tuple[Array, Array]:
@@ -78,8 +82,11 @@ class Saturated(PairedModel):
         known = self.patterns or {}
         return np.array([known.get(_named(pattern), -1) for pattern in distinct.T])[position], a_first
 
-    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
-        item_type, a_first = self._item_types(trial.raw_cues)
+    def assess(self, p: Values, state: State, trial: Stimulus) -> Array:
+        return np.stack(self._item_types(trial.raw_cues))
+
+    def respond(self, p: Values, assessed: Array, trial: Stimulus) -> Array:
+        item_type, a_first = assessed[0], assessed[1] > 0
         rates = np.array([*(getattr(p, name) for name in self.params), np.full(trial.lanes, 0.5)])
         rate = rates[item_type, np.arange(trial.lanes)]
         return np.where([a_first, ~a_first], rate, 1 - rate)

@@ -13,7 +13,7 @@ from cogfit.core.protocol import State, Stimulus, Trial, Values
 from cogfit.core.responses import probit
 from cogfit.models.paired.common import SIGMA, FeedbackLearner, winner_sign
 from cogfit.networks.cell import MAX_LOG_SD, NUMPY, lead
-from cogfit.paradigms.paired.outcome_rule import inverse_mills
+from cogfit.paradigms.paired.outcome_evidence import inverse_mills
 
 UNITS = 128
 

@@ -19,11 +19,13 @@ from cogfit.models.paired.common import FeedbackLearner
 from cogfit.networks.cell import NUMPY, cue_weights, gru_step, lead, observation
 from cogfit.networks.ensemble import draws_for, mirrored_draws
 from cogfit.networks.ladder import Ladder
+from cogfit.paradigms.generated import rounded_up
 from cogfit.paradigms.paired.environment import Environment
 from cogfit.paradigms.paired.matching import is_binary, matched_environment, trials_with_feedback
 from cogfit.paradigms.paired.outcome_rule import outcome_rule
 
 MOST_DRAWS, FEWEST_DRAWS, COARSE_SHARE = 2048, 256, 16
+FEWEST_RUNGS = 5
 ROWS_AT_MOST_DRAWS = 600
 """Beyond this many distinct trials the draws fall in proportion, to keep a large study quick."""
 
@@ -36,6 +38,8 @@ class MetaLearner(FeedbackLearner):
     name = "mi"
     trains = True
     needs_feedback = False
+    binary: bool | None = None
+    """Whether the cues of the study that it was bound to are."""
 
     def __init__(self, ladder: Ladder | None = None) -> None:
         """With a ``ladder``, use that one instead of the one that matches the study."""
@@ -58,29 +62,37 @@ class MetaLearner(FeedbackLearner):
                 f"The ladder of {self} was trained on {trained.trials} trials with feedback a task, and these "
                 f"data have {trials_with_feedback(design)}. Train one that matches with 'cogfit train DATA'."
             )
-        if self.rule and not self.warnings and trained.differ is not None and not is_binary(cues):
-            raise ModelError(f"{self} was fitted to binary cues, and these are continuous.")
+        if (
+            self.binary is not None
+            and self.binary != is_binary(cues)
+            and (self.binary or design.n_rows >= 20)
+        ):
+            kinds = ("binary", "continuous") if self.binary else ("continuous", "binary")
+            raise ModelError(f"{self} was fitted to {kinds[0]} cues, and these are {kinds[1]}.")
 
     def bind(self, design: Design) -> Self:
         bound, matched = super().bind(design), matched_environment(design)
         ladder, origin = (self.ladder, "given") if self.ladder else ladder_for(matched)
-        bound = bound.with_(ladder=ladder)
+        bound = bound.with_(ladder=ladder, binary=matched.differ is not None)
         trained = bound._trained_on
         if ladder.generator:
             # A user's own world has its cues in the file's order and direction, and no stated outcome rule.
             plain = replace(bound.bound_rule, order=tuple(range(trained.cues)), signs=(1,) * trained.cues)
-            bound = bound.with_(rule=plain, notes=())
-        note = f"{self} uses the {origin} ladder for: {ladder.generator or trained}."
+            bound = bound.with_(rule=plain, notes=(), warnings=())
+        note = f"{self} uses the {origin} ladder for: {ladder.generator or trained}{ladder.identity}."
         differing = [name for name, value in asdict(matched).items() if value != getattr(trained, name)]
         if ladder.generator:
             differing = [name for name in differing if name not in ("told", "noise")]
         warning = (
             f"The ladder of {self} differs in {', '.join(differing)} from what matches these data: {matched}."
         )
-        return bound.with_(notes=(*bound.notes, note), warnings=(warning,) if differing else ())
+        return bound.with_(
+            notes=(*bound.notes, note), warnings=(*bound.warnings, *[warning] * bool(differing))
+        )
 
     def binding_key(self, design: Design) -> Hashable:
-        return super().binding_key(design), outcome_rule(design).noise, bool(design.feedback.any())
+        length, binary = rounded_up(trials_with_feedback(design)), is_binary(design.stimuli["cues"])
+        return super().binding_key(design), outcome_rule(design).noise, length, binary
 
     @property
     def bound_ladder(self) -> Ladder:
@@ -130,6 +142,9 @@ class BoundedMetaLearner(MetaLearner):
     def bind(self, design: Design) -> Self:
         bound = super().bind(design)
         betas = bound.bound_ladder.betas
+        if len(betas) < FEWEST_RUNGS:
+            thin = f"The ladder of {self} has only {len(betas)} rungs. Train it with more --effort."
+            bound = bound.with_(warnings=(*bound.warnings, thin))
         distinct_rows = design.lengths[np.unique(design.first_alike)].sum()
         draws = int(np.clip(MOST_DRAWS * ROWS_AT_MOST_DRAWS / distinct_rows, FEWEST_DRAWS, MOST_DRAWS))
         return bound.with_(

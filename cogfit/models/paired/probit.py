@@ -88,6 +88,14 @@ class TakeTheBest(ProbitLearners):
     name = "ttb-learned"
     adds_cues = False
 
+    def bind(self, design: Design) -> Self:
+        bound = super().bind(design)
+        note = (
+            f"{self} searches the cues in the order of their columns ({', '.join(design.cues.names)}), since no "
+            "ranking is known. --cues sets that order; sc finds the best cue by itself."
+        )
+        return bound if bound.bound_rule.ranked else bound.with_(notes=(*bound.notes, note))
+
     def inputs(self, cues: Array) -> Array:
         return cues[:, None]
 

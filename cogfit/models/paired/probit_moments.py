@@ -14,7 +14,7 @@ import numpy as np
 from scipy.ndimage import map_coordinates, spline_filter
 
 from cogfit.core.arrays import Array
-from cogfit.paradigms.paired.outcome_rule import inverse_mills
+from cogfit.paradigms.paired.outcome_evidence import inverse_mills
 
 
 @dataclass(frozen=True)

@@ -73,12 +73,21 @@ class StatedStrategy(PairedModel):
     def bind(self, design: Design) -> Self:
         return self.with_(weights=self.cue_weights(design))
 
-    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
-        # The running maximum keeps the rates in order, whatever values are passed in.
-        rates = np.maximum.accumulate([getattr(p, name) for name in self.params], axis=0)
-        error = rates[self.level(trial.raw_cues), np.arange(trial.lanes)]
-        score = self.score(trial.raw_cues)
-        return np.where(score == 0, 0.5, np.where([score > 0, score < 0], 1 - error, error))
+    @property
+    def response_params(self) -> tuple[str, ...]:  # type: ignore[override]
+        return tuple(self.params)
+
+    def assess(self, p: Values, state: State, trial: Stimulus) -> Array:
+        """(2, lanes): which error rate applies, and the sign of the preference."""
+        return np.stack([self.level(trial.raw_cues), np.sign(self.score(trial.raw_cues)).astype(np.intp)])
+
+    def respond(self, p: Values, assessed: Array, trial: Stimulus) -> Array:
+        level, preference = assessed
+        error = np.zeros(trial.lanes)
+        for i, name in enumerate(self.params):
+            # The running maximum keeps the rates in order, whatever values are passed in.
+            error = np.maximum(error, getattr(p, name) * (level >= i))
+        return 0.5 + np.stack([preference, -preference]) * (0.5 - error)
 
     def read_out(self, p: Values, state: State, trial: Trial) -> Mapping[str, Array]:
         return {
@@ -196,7 +205,8 @@ class GradedErrors(StatedStrategy):
     def bind(self, design: Design) -> Self:
         bound = super().bind(design)
         found = bound._difficulties_in(design)
-        return bound.with_(difficulties=found, params={f"error_{i + 1}": ERROR for i in range(len(found))})
+        names = tuple(f"error_{i + 1}" for i in range(len(found)))
+        return bound.with_(difficulties=found, params=dict.fromkeys(names, ERROR), ordered=names)
 
     def level(self, cues: Array) -> Array:
         # An item of a new difficulty takes the rate of the next harder one that was fitted.

@@ -12,7 +12,7 @@ import numpy as np
 from cogfit.core.arrays import Array
 from cogfit.core.errors import ModelError
 from cogfit.models.paired.probit_moments import Table, bend_at, log_moments
-from cogfit.paradigms.paired.outcome_rule import inverse_mills
+from cogfit.paradigms.paired.outcome_evidence import inverse_mills
 
 TOLERANCE = 1e-6
 MAX_ITERATIONS = 500

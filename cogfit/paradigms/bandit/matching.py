@@ -25,7 +25,8 @@ HAZARDS = (0.01, 0.02, 0.05, 0.1)
 GOOD_CHANCES = (0.7, 0.8, 0.9)
 MARGIN, MARGIN_PER_REWARD = 3.0, 0.005
 """Nats by which the rewards must favour a changing task over a stationary one."""
-MAX_EPISODES = 400
+MOST_ROWS = 4000
+"""About this many trials are looked at."""
 
 
 def check_limits(arms: int, trials: int) -> None:
@@ -48,56 +49,58 @@ def standard_units(design: Design, task: Bandit) -> tuple[float, float]:
 def matched_bandit(design: Design) -> Bandit:
     arms, longest = len(design.options), int(design.lengths.max())
     check_limits(arms, longest)
-    trials = longest if longest <= 10 else rounded_up(longest)
-    if reward_scale(design).binary:
-        changing = itertools.product(HAZARDS, GOOD_CHANCES)
-        candidates = [Bandit("bernoulli", arms, trials)]
-        candidates += [
-            Bandit("reversal", arms, trials, change=hazard, good=good) for hazard, good in changing
-        ]
-    else:
-        # On a coarse grid of noises, drift would win merely by making up the difference.
-        candidates = [
-            Bandit("restless" if drift else "gaussian", arms, trials, spread=1, noise=noise, change=drift)
-            for drift, noise in itertools.product(DRIFTS, np.geomspace(0.02, 5, 28))
-        ]
-    rewards = design.feedback.sum() * min(MAX_EPISODES / len(design.lengths), 1)
-    margin = max(MARGIN, MARGIN_PER_REWARD * rewards)
-    best = max(candidates, key=lambda task: _evidence(design, task) - margin * (task.rate > 0))
-    if best.binary:
-        return best
-    return replace(best, noise=min(NOISES, key=lambda noise: abs(math.log(noise / best.noise))))
+    trials, scale = longest if longest <= 10 else rounded_up(longest), reward_scale(design)
+    if not scale.binary:
+        noise, drift = _likeliest_normal(design)
+        noise = min(NOISES, key=lambda rounded: abs(math.log(rounded / noise)))
+        return Bandit("restless" if drift else "gaussian", arms, trials, spread=1, noise=noise, change=drift)
+    stationary = Bandit("bernoulli", arms, trials)
+    steps = list(_seen_by_step(design, *standard_units(design, stationary)))
+    evidence = {stationary: _bernoulli_evidence(steps) + _margin(steps)}
+    for hazard, good in itertools.product(HAZARDS, GOOD_CHANCES):
+        task = replace(stationary, kind="reversal", change=hazard, good=good)
+        evidence[task] = _reversal_evidence(steps, task)
+    return max(evidence, key=evidence.__getitem__)
+
+
+def noise_beside_drift(design: Design) -> float:
+    """The sd of a reward around its arm's current mean, in the study's units."""
+    noise = _likeliest_normal(design)[0]
+    return noise * standard_units(design, Bandit(spread=1, noise=noise))[1]
 
 
 def _seen_by_step(design: Design, offset: float, unit: float) -> Iterator[Array]:
     """(arms, episodes) payoffs in standard units for each trial number; NaN where none was seen."""
-    chosen = slice(None, None, math.ceil(len(design.lengths) / MAX_EPISODES))
+    chosen = slice(None, None, math.ceil(np.minimum(design.lengths, MAX_TRIALS).sum() / MOST_ROWS))
     starts, lengths = design.offsets[:-1][chosen], design.lengths[chosen]
-    for step in range(lengths.max()):
+    for step in range(min(lengths.max(), MAX_TRIALS)):
         payoffs = design.outcomes["seen_payoffs"][:, starts + np.minimum(step, lengths - 1)]
         yield np.where(step < lengths, (payoffs - offset) / unit, np.nan)
 
 
-def _evidence(design: Design, task: Bandit) -> float:
-    offset, unit = standard_units(design, task)
-    steps = _seen_by_step(design, offset, unit)
-    if task.kind == "bernoulli":
-        return _bernoulli_evidence(steps)
-    return _reversal_evidence(steps, task) if task.binary else _normal_evidence(steps, task, unit)
+def _margin(steps: list[Array]) -> float:
+    return max(MARGIN, MARGIN_PER_REWARD * np.isfinite(steps).sum())
 
 
-def _normal_evidence(steps: Iterator[Array], task: Bandit, unit: float) -> float:
-    mean, variance, total = np.zeros(1), np.ones(1), 0.0
+@once_per_design
+def _likeliest_normal(design: Design) -> tuple[float, float]:
+    """The noise, relative to the spread of the arms' means, and the rate of drift, by a Kalman filter of each pair."""
+    # On a coarse grid of noises, drift would win merely by making up the difference.
+    noise, drift = (grid.reshape(-1, 1, 1) for grid in np.meshgrid(np.geomspace(0.02, 5, 48), DRIFTS))
+    steps = list(_seen_by_step(design, *standard_units(design, Bandit(spread=1, noise=0))))
+    prior = 1 / (1 + noise**2)
+    mean, variance, total = np.zeros(1), prior, -_margin(steps) * (drift > 0).ravel()
     for payoffs in steps:
-        error, spread = payoffs - mean, variance + task.noise**2
-        total -= 0.5 * np.nansum(error**2 / spread + np.log(spread * unit**2))
-        gain = np.isfinite(error) * variance / spread
-        mean = math.sqrt(1 - task.rate) * (mean + gain * np.nan_to_num(error))
-        variance = (1 - task.rate) * (1 - gain) * variance + task.rate
-    return float(total)
+        seen, spread = np.isfinite(payoffs), variance + prior * noise**2
+        error = np.nan_to_num(payoffs) - mean
+        total -= 0.5 * (seen * (error**2 / spread + np.log(spread))).sum(axis=(1, 2))
+        gain = seen * variance / spread
+        mean = np.sqrt(1 - drift) * (mean + gain * error)
+        variance = (1 - drift) * (1 - gain) * variance + drift * prior
+    return float(noise.flat[total.argmax()]), float(drift.flat[total.argmax()])
 
 
-def _bernoulli_evidence(steps: Iterator[Array]) -> float:
+def _bernoulli_evidence(steps: list[Array]) -> float:
     wins, pulls, total = np.ones(1), np.full(1, 2.0), 0.0
     for payoffs in steps:
         total += np.nansum(np.log(np.abs(1 - payoffs - wins / pulls)))
@@ -105,7 +108,7 @@ def _bernoulli_evidence(steps: Iterator[Array]) -> float:
     return float(total)
 
 
-def _reversal_evidence(steps: Iterator[Array], task: Bandit) -> float:
+def _reversal_evidence(steps: list[Array], task: Bandit) -> float:
     belief, total = np.full((task.arms, 1), 1 / task.arms), 0.0
     for payoffs in steps:
         if_good, if_bad = (np.nan_to_num(np.abs(1 - payoffs - p), nan=1) for p in (task.good, 1 - task.good))

@@ -30,7 +30,7 @@ def check_horizon(horizon: int) -> None:
         raise ModelError(f"The optimal policy is computed for up to {MAX_HORIZON} trials, not {horizon}.")
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def optimal_plan(noise_variance: float, horizon: int) -> Plan:
     check_horizon(horizon)
     variance = np.concatenate([[1], noise_variance / (noise_variance + np.arange(1, horizon + 1))])

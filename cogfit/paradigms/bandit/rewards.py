@@ -10,6 +10,8 @@ from cogfit.core.trials import Design, once_per_design
 
 LEAST_NOISE_SHARE, LEAST_PRIOR_SHARE = 1e-4, 0.05
 """Floors on the two variances, as shares of the total, which keep a Kalman filter learning."""
+RARE = 0.005
+"""The rewards' range leaves out any that lie further beyond these quantiles than those lie apart."""
 CENTRED = 0.25
 """Arms whose average lies within this many standard deviations of zero are taken to be centred on it."""
 
@@ -25,6 +27,8 @@ class RewardScale:
     prior_variance: float = 1 / 12
     noise_variance: float = 1 / 6
     binary: bool = True
+    outliers: tuple[float, ...] = ()
+    """Rewards far outside the rest, which ``low`` and ``high`` leave out."""
 
     @property
     def middle(self) -> float:
@@ -49,7 +53,9 @@ def reward_scale(design: Design) -> RewardScale:
     noise = float(((values - means[cell]) ** 2).sum() / repeats) if repeats else total / 2
     # Each arm counts once however often it was pulled, since good arms are pulled more.
     means, counts = means[counts > 0], counts[counts > 0]
-    low, high = float(values.min()), float(values.max())
+    first, last = np.quantile(values, [RARE, 1 - RARE], method="nearest")
+    outside = (first < last) & ((values < 2 * first - last) | (values > 2 * last - first))
+    low, high = float(values[~outside].min()), float(values[~outside].max())
     centred = low < 0 < high and abs(means.mean()) < CENTRED * math.sqrt(total)
     return RewardScale(
         low=low,
@@ -59,4 +65,5 @@ def reward_scale(design: Design) -> RewardScale:
         prior_variance=max(float(means.var() - noise * (1 / counts).mean()), LEAST_PRIOR_SHARE * total),
         noise_variance=max(noise, LEAST_NOISE_SHARE * total),
         binary=bool(((values == low) | (values == high)).all()),
+        outliers=tuple(values[outside].tolist()),
     )

@@ -53,7 +53,7 @@ class Bandit:
             f"have 2 to {MAX_ARMS} arms": not 2 <= self.arms <= MAX_ARMS,
             "have one trial or more": self.trials < 1,
             "have a finite mean, a positive spread and a noise from 0 up": not (
-                math.isfinite(self.mean + self.spread + self.noise) and self.spread > 0 and self.noise >= 0
+                abs(self.mean) + self.spread + self.noise < 1e50 and self.spread > 0 and self.noise >= 0
             ),
             "have 'change' and 'good' from 0 to 1": not (0 <= self.rate <= 1 and 0 <= self.good <= 1),
             "change only if it is restless or a reversal task": self.rate > 0
@@ -125,8 +125,10 @@ def sample_bandit(task: Bandit, n_episodes: int, n_participants: int, rng: np.ra
     return with_payoffs(unpaid, task, rng)
 
 
-def with_payoffs(trials: Trials, task: Bandit, rng: np.random.Generator) -> Trials:
-    """The same episodes and choices, with payoffs drawn afresh from the task."""
+def with_payoffs(
+    trials: Trials, task: Bandit, rng: np.random.Generator, offset: float = 0, unit: float = 1
+) -> Trials:
+    """The same episodes and choices, with ``offset + unit * payoff`` drawn afresh from the task."""
     if trials.paradigm != "bandit" or task.arms != len(trials.options):
         raise ModelError(f"The task is a bandit with {task.arms} arms, and these trials are not.")
     means, payoffs = np.empty((2, task.arms, trials.n_rows))
@@ -137,6 +139,7 @@ def with_payoffs(trials: Trials, task: Bandit, rng: np.random.Generator) -> Tria
             (means, payoffs), replace(task, trials=length).draw(rng, len(starts)), strict=True
         ):
             column[:, rows] = drawn.transpose(1, 2, 0).reshape(task.arms, -1)
+    means, payoffs = offset + unit * means, offset + unit * payoffs
     full_feedback = np.isfinite(trials.outcomes["seen_payoffs"]).sum(axis=0) > 1
     result = replace(
         trials,

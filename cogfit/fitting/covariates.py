@@ -1,0 +1,53 @@
+"""Regressions of participants' estimates on what else is known about them."""
+
+import numpy as np
+import pandas as pd
+
+from cogfit.core.errors import DataError
+
+COLUMNS = ["parameter", "term", "estimate", "standard_error", "lower", "upper", "p_value", "n"]
+
+
+def regress(estimates: pd.DataFrame, covariates: pd.DataFrame) -> pd.DataFrame:
+    """Least squares of each column of ``estimates`` on all ``covariates``, with robust (HC3) 90% intervals.
+
+    Both are indexed by participant. Text columns become contrasts with their first value in sorted order.
+    """
+    from statsmodels.regression.linear_model import OLS
+
+    terms = covariate_terms(covariates, estimates.index)
+    rows = []
+    for name, values in estimates.items():
+        usable = np.isfinite(values)
+        if usable.sum() < terms.shape[1] + 2 or values[usable].nunique() < 2:
+            continue
+        found = OLS(values[usable], terms[usable]).fit(cov_type="HC3", use_t=True)
+        columns = [found.params, found.bse, *found.conf_int(0.1).T.to_numpy(), found.pvalues]
+        rows += [[name, term, *numbers, usable.sum()] for term, *numbers in zip(terms, *columns, strict=True)]
+    return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def covariate_terms(covariates: pd.DataFrame, participants: pd.Index) -> pd.DataFrame:
+    """The design matrix, or a refusal that names what is wrong with the covariates."""
+    covariates = covariates.set_axis(covariates.index.astype(str))
+    if covariates.index.has_duplicates:
+        twice = covariates.index[covariates.index.duplicated()][0]
+        raise DataError(f"The covariates need one row a participant, and have several for '{twice}'.")
+    if len(absent := participants.difference(covariates.index)):
+        raise DataError(f"The covariates have no row for participant '{absent[0]}'.")
+    covariates = covariates.loc[participants].replace([np.inf, -np.inf], np.nan)
+    for row, column in np.argwhere(covariates.isna().to_numpy())[:1]:
+        raise DataError(
+            f"Participant '{participants[row]}' has no value of the covariate '{covariates.columns[column]}'."
+        )
+    if covariates.empty:
+        raise DataError("The table of covariates has no column beside the participant.")
+    terms = pd.get_dummies(covariates, drop_first=True, prefix_sep="=").astype(float)
+    terms.insert(0, "(intercept)", 1.0)
+    size = np.sqrt((terms**2).mean()).replace(0, 1)
+    if len(terms) < terms.shape[1] + 2 or np.linalg.matrix_rank(terms / size) < terms.shape[1]:
+        raise DataError(
+            f"The covariates give {terms.shape[1]} terms for {len(terms)} participants, which cannot all be "
+            "estimated. Drop any that are constant, that follow from others, or that are text with many values."
+        )
+    return terms

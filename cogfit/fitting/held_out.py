@@ -1,0 +1,62 @@
+"""Cross-validation: the log-likelihood of choices that played no part in estimating the parameters."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from cogfit.core.arrays import Array
+from cogfit.core.likelihood import log_likelihoods
+from cogfit.core.trials import Trials
+from cogfit.fitting.integration import posterior_mode
+from cogfit.fitting.posterior import Problem
+from cogfit.fitting.scoring import scorers
+from cogfit.fitting.search import screen_size
+
+FOLDS = 5
+
+
+def folds(trials: Trials) -> list[tuple[Array, Array]]:
+    """(rows,) flags of the training and the test trials of each fold. The model still lives through them all.
+
+    Episodes with scored trials take turns in the folds. A participant with only one has it cut into consecutive
+    blocks, each of which but the first is predicted from those before it.
+    """
+    owner, scored = trials.row_owner, trials.scored
+    counted = np.add.reduceat(scored, trials.offsets[:-1], dtype=np.intp) > 0
+    n_episodes = np.bincount(trials.owner[counted], minlength=len(trials.participants))
+    turn = np.repeat(np.cumsum(counted) - 1, trials.lengths) - (np.cumsum(n_episodes) - n_episodes)[owner]
+    rank = np.cumsum(scored) - 1 - (np.cumsum(trials.n_scored) - trials.n_scored)[owner]
+    forward = (n_episodes == 1)[owner]
+    fold = np.where(forward, rank * FOLDS // np.maximum(trials.n_scored, 1)[owner], turn % FOLDS)
+    return [
+        (scored & np.where(forward, fold < i, fold != i), scored & (fold == i) & ~(forward & (i == 0)))
+        for i in range(FOLDS)
+    ]
+
+
+def held_out(problem: Problem) -> pd.DataFrame:
+    """By participant: ``log_likelihood``, ``n_trials`` and ``converged``.
+
+    Estimates are posterior modes, since a maximum-likelihood error rate of 0 makes one later error impossible.
+    """
+    model, trials, space, n = problem.model, problem.trials, problem.space, len(problem.members)
+    total, n_trials, converged = np.zeros(n), np.zeros(n, dtype=int), np.ones(n, dtype=bool)
+    settings = (len(space.continuous), screen_size(model, space))
+    for training, test in folds(trials):
+        if not test.any():
+            continue
+        blocks = scorers(model, replace(trials, scored=training), problem.jobs, space, problem.seed)
+        modes = [
+            posterior_mode(problem.likelihood(scorer), len(block), *settings) for block, scorer in blocks
+        ]
+        scores, value, settled = map(np.concatenate, zip(*modes, strict=True))
+        winner = value.reshape(-1, n).argmax(axis=0) * n + np.arange(n)
+        values = {**problem.jobs[winner].held, **space.from_scores(scores[winner])}
+        tested = replace(trials, scored=test)
+        total += log_likelihoods(model, tested, problem.members, values, problem.seed)
+        n_trials += tested.n_scored[problem.members]
+        converged &= settled[winner]
+    return pd.DataFrame(
+        {"log_likelihood": total, "n_trials": n_trials, "converged": converged}, problem.index
+    )

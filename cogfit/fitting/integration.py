@@ -1,0 +1,208 @@
+"""Integrals of a likelihood against a standard normal, and draws from the result, for many jobs in lockstep."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import gammaincinv, logsumexp, ndtri
+
+from cogfit.core.arrays import Array
+from cogfit.fitting.optimiser import ROUGH, Maximum, Objective, local_quadratic, maximise
+
+DRAWS = 1000
+REACH = 6.0
+"""Prior standard deviations on either side that are searched and integrated."""
+NEGLIGIBLE = 14.0
+"""Nats below its peak at which an integrand is cut off."""
+ZOOM_NODES, MAX_ZOOMS, MAX_NODES = 17, 12, 513
+ROUND_SIZE, MAX_ROUNDS = 256, 7
+"""Importance sampling doubles its sample in every round."""
+TAIL = 5
+"""Degrees of freedom of the proposals."""
+PRIOR_SHARE = 16
+"""One draw in this many comes from the prior, which bounds the weights and can find another peak."""
+
+
+class Integral(NamedTuple):
+    """The first axis is the job."""
+
+    log_value: Array
+    error: Array
+    """Of ``log_value``."""
+    effective_draws: Array
+    """NaN for quadrature."""
+    draws: Array
+    """(jobs, DRAWS, dimensions), equally weighted and in random order."""
+
+
+def posterior_mode(likelihood: Objective, n_jobs: int, dimensions: int, n_screened: int) -> Maximum:
+    found = maximise(_in_cube(likelihood), n_jobs, dimensions, n_screened, ROUGH)
+    return found._replace(point=REACH * (2 * found.point - 1))
+
+
+def _log_prior(points: Array) -> Array:
+    return -0.5 * (points**2).sum(axis=-1) - 0.5 * points.shape[-1] * math.log(2 * math.pi)
+
+
+def _in_cube(likelihood: Objective) -> Objective:
+    def log_posterior(jobs: Array, cube: Array) -> Array:
+        points = REACH * (2 * cube - 1)
+        return likelihood(jobs, points) + _log_prior(points)
+
+    return log_posterior
+
+
+def by_quadrature(likelihood: Objective, n_jobs: int, dimensions: int, target: float, seed: int) -> Integral:
+    """Nested one-dimensional grids, each zoomed in on where its integrand lives. For up to two dimensions."""
+    jobs = np.arange(n_jobs)
+    nodes = _nested(likelihood, jobs, np.empty((n_jobs, 0)), dimensions, target)
+    rng, order = np.random.default_rng(seed), np.argsort(nodes.line, kind="stable")
+    shuffled, jitter = rng.permutation(DRAWS), rng.uniform(-0.5, 0.5, (DRAWS, dimensions))
+    own = np.split(order, np.searchsorted(nodes.line[order], jobs[1:]))
+    picked = np.array([each[_resampled(nodes.log_weight[each])[shuffled]] for each in own])
+    draws = nodes.point[picked] + jitter * nodes.width[picked]
+    return Integral(nodes.total, nodes.error, np.full(n_jobs, np.nan), draws)
+
+
+class _Nodes(NamedTuple):
+    """Several integrals, and all their nodes, each with the number of its integral as ``line``."""
+
+    total: Array
+    error: Array
+    line: Array
+    point: Array
+    width: Array
+    log_weight: Array
+
+
+def _nested(likelihood: Objective, jobs: Array, outer: Array, dimensions: int, target: float) -> _Nodes:
+    """Over the coordinates that (lines, fewer) ``outer`` leaves open."""
+    n = len(jobs)
+    if outer.shape[1] == dimensions:
+        value = likelihood(jobs, outer) + _log_prior(outer)
+        return _Nodes(value, np.zeros(n), np.arange(n), outer, np.empty((n, 0)), value)
+    low, high = np.full(n, -REACH), np.full(n, REACH)
+    total, error, finished = np.empty(n), np.empty(n), []
+    active, count = np.arange(n), ZOOM_NODES
+    for attempt in range(MAX_ZOOMS):
+        grid = np.linspace(low[active], high[active], count, axis=1)
+        spacing = grid[:, 1] - grid[:, 0]
+        points = np.column_stack([np.repeat(outer[active], count, axis=0), grid.ravel()])
+        inner = _nested(likelihood, np.repeat(jobs[active], count), points, dimensions, target)
+        values = inner.total.reshape(grid.shape)
+        peak = values.max(axis=1, keepdims=True)
+        with np.errstate(invalid="ignore"):
+            mass = np.nan_to_num(np.exp(values - peak), nan=1)
+        share = mass / mass.sum(axis=1, keepdims=True)
+        total[active] = peak[:, 0] + np.log(mass.sum(axis=1) * spacing)
+        # The gap between the odd and the even nodes is the error of a grid half as fine, so it errs on the safe side.
+        own_error = (
+            np.maximum(np.abs(2 * share[:, ::2].sum(axis=1) - 1), (share.max(axis=1) - 0.25).clip(0)) / 2
+        )
+        error[active] = own_error + (share * inner.error.reshape(grid.shape)).sum(axis=1)
+        done = (own_error < target) | (count >= MAX_NODES) | (attempt == MAX_ZOOMS - 1)
+        line = inner.line // count
+        width = np.column_stack([spacing[line], inner.width])
+        kept = done[line] & (inner.log_weight >= _most(inner.log_weight, line, len(active)) - NEGLIGIBLE)
+        finished.append(
+            [
+                part[kept]
+                for part in (active[line], inner.point, width, inner.log_weight + np.log(spacing)[line])
+            ]
+        )
+        alive = values >= peak - NEGLIGIBLE
+        first = (alive.argmax(axis=1) - 1).clip(0)
+        last = (count - alive[:, ::-1].argmax(axis=1)).clip(max=count - 1)
+        low[active], high[active] = (grid[np.arange(len(grid)), end] for end in (first, last))
+        active = active[~done]
+        if not len(active):
+            break
+        count = min(count + 16 * 2 ** max(attempt - 1, 0), MAX_NODES) if attempt else count
+    return _Nodes(total, error, *map(np.concatenate, zip(*finished, strict=True)))
+
+
+def _most(values: Array, line: Array, n_lines: int) -> Array:
+    most = np.full(n_lines, -np.inf)
+    np.maximum.at(most, line, values)
+    return most[line]
+
+
+def by_sampling(
+    likelihood: Objective, n_jobs: int, dimensions: int, n_screened: int, target: float, seed: int
+) -> Integral:
+    """Adaptive multiple importance sampling: Student proposals from the mode on, weighted as one mixture."""
+    from scipy.stats import qmc
+
+    jobs, rng = np.arange(n_jobs), np.random.default_rng(seed)
+    centre = posterior_mode(likelihood, n_jobs, dimensions, n_screened).point
+    hessian = local_quadratic(_in_cube(likelihood), jobs, (centre / REACH + 1) / 2, ROUGH.stencil)[2]
+    precision, axes = np.linalg.eigh(-hessian / (2 * REACH) ** 2)
+    covariance = (axes / np.maximum(precision, 1)[:, None]) @ axes.mT
+    result = Integral(
+        np.empty(n_jobs), np.empty(n_jobs), np.empty(n_jobs), np.empty((n_jobs, DRAWS, dimensions))
+    )
+    shuffled, proposals = rng.permutation(DRAWS), []
+    points, target_density, mixture = (
+        np.empty((n_jobs, 0, dimensions)),
+        np.empty((n_jobs, 0)),
+        np.empty((n_jobs, 0)),
+    )
+    for round_number in range(MAX_ROUNDS):
+        size = max(points.shape[1], ROUND_SIZE)
+        uniform = qmc.Sobol(dimensions + 1, seed=rng).random(size).clip(1e-12, 1 - 1e-12)
+        normal, from_prior = ndtri(uniform[:, 1:]), size // PRIOR_SHARE
+        student = normal / np.sqrt(2 * gammaincinv(TAIL / 2, uniform[:, :1]) / TAIL)
+        proposals.append(_Proposal(centre, np.linalg.cholesky(covariance), size))
+        new = centre[:, None] + student @ proposals[-1].root.mT
+        new[:, :from_prior] = normal[:from_prior]
+        value = likelihood(np.repeat(jobs, size), new.reshape(-1, dimensions).clip(-2 * REACH, 2 * REACH))
+        target_density = np.hstack([target_density, value.reshape(-1, size) + _log_prior(new)])
+        mixture = np.hstack([mixture + proposals[-1].mass(points), sum(each.mass(new) for each in proposals)])
+        points = np.hstack([points, new])
+        log_weight = target_density - np.log(mixture)
+        total = logsumexp(log_weight, axis=1)
+        with np.errstate(invalid="ignore"):
+            weight = np.nan_to_num(np.exp(log_weight - total[:, None]), nan=1 / points.shape[1])
+        effective = 1 / (weight**2).sum(axis=1)
+        error = np.sqrt((1 / effective - 1 / points.shape[1]).clip(0))
+        done = ((error < target) & (effective > min(0.5 / target**2, DRAWS))) | (
+            round_number == MAX_ROUNDS - 1
+        )
+        for array, found in zip(result, (total, error, effective), strict=False):
+            array[jobs] = found
+        for i in np.flatnonzero(done):
+            result.draws[jobs[i]] = points[i, _resampled(log_weight[i])[shuffled]]
+        if done.all():
+            break
+        # With few effective draws the last proposal is a better guide than their moments.
+        trust = (effective / (effective + 4 * dimensions))[:, None]
+        centre = centre + trust * ((weight[:, None] @ points)[:, 0] - centre)
+        offsets = points - centre[:, None]
+        covariance = covariance + trust[..., None] * ((offsets * weight[..., None]).mT @ offsets - covariance)
+        jobs, centre, covariance, points, target_density, mixture = (
+            array[~done] for array in (jobs, centre, covariance, points, target_density, mixture)
+        )
+        proposals = [_Proposal(each.centre[~done], each.root[~done], each.size) for each in proposals]
+    return result
+
+
+class _Proposal(NamedTuple):
+    centre: Array
+    root: Array
+    size: int
+
+    def mass(self, points: Array) -> Array:
+        """(jobs, points): the density of one round's draws, times their number."""
+        k = points.shape[-1]
+        distance = (((points - self.centre[:, None]) @ np.linalg.inv(self.root).mT) ** 2).sum(axis=-1)
+        constant = math.lgamma((TAIL + k) / 2) - math.lgamma(TAIL / 2) - k / 2 * math.log(TAIL * math.pi)
+        scale = np.linalg.slogdet(self.root)[1][:, None]
+        student = np.exp(constant - scale - (TAIL + k) / 2 * np.log1p(distance / TAIL))
+        return self.size * (student + (np.exp(_log_prior(points)) - student) / PRIOR_SHARE)
+
+
+def _resampled(log_weight: Array) -> Array:
+    """DRAWS indices, systematically. If every weight is zero they count alike."""
+    weight = np.exp(log_weight - log_weight.max()) if log_weight.max() > -np.inf else np.ones(len(log_weight))
+    cumulative = np.cumsum(weight)
+    return np.searchsorted(cumulative, (np.arange(DRAWS) + 0.5) / DRAWS * cumulative[-1])

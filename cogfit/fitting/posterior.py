@@ -1,0 +1,183 @@
+"""Each participant's posterior over a model's parameters, and their marginal likelihood."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp
+
+from cogfit.core.arrays import Array
+from cogfit.core.trials import Trials
+from cogfit.fitting.integration import DRAWS, Integral, by_quadrature, by_sampling
+from cogfit.fitting.optimiser import Objective
+from cogfit.fitting.scoring import Jobs, Scorer, scorers
+from cogfit.fitting.search import screen_size
+from cogfit.fitting.space import Space
+from cogfit.models import Model
+
+TARGET_ERROR = 0.012
+"""In nats of log evidence. Work stops there, or at a limit."""
+TOLERATED_ERROR = 0.1
+MOST_QUADRATURE_DIMENSIONS = 2
+BLOCK_JOBS = 128
+INTERVAL = (0.05, 0.95)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One bound model, the participants to whom it applies, and what is free."""
+
+    model: Model
+    trials: Trials
+    members: Array
+    space: Space
+    seed: int
+
+    @cached_property
+    def jobs(self) -> Jobs:
+        return Jobs.of(self.members, self.space)
+
+    @property
+    def index(self) -> pd.Index:
+        return self.trials.participant_index[self.members]
+
+    def likelihood(self, scorer: Scorer, mean: Array | None = None, sd: Array | float = 1.0) -> Objective:
+        """A function of standard normal points, for a normal prior on the scores with (jobs, dimensions) mean."""
+
+        def at(jobs: Array, points: Array) -> Array:
+            return scorer(jobs, self.space.from_scores(points if mean is None else mean[jobs] + sd * points))
+
+        return at
+
+    def integrated(self, mean: Array, sd: Array, target: float, *, sampled: bool = False) -> Integral:
+        """Under a normal prior on the scores with a (members, dimensions) mean. Axes: levels, members, ..."""
+        dimensions, found = len(self.space.continuous), []
+        means = np.tile(mean, (len(self.jobs) // len(self.members), 1))
+        for block, scorer in scorers(self.model, self.trials, self.jobs, self.space, self.seed, BLOCK_JOBS):
+            likelihood = self.likelihood(scorer, means[block], sd)
+            if dimensions > (1 if sampled else MOST_QUADRATURE_DIMENSIONS):
+                screen = screen_size(self.model, self.space)
+                part = by_sampling(likelihood, len(block), dimensions, screen, target, self.seed)
+            else:
+                part = by_quadrature(likelihood, len(block), dimensions, target, self.seed)
+            found.append(part._replace(draws=means[block, None] + sd * part.draws))
+        joined = map(np.concatenate, zip(*found, strict=True))
+        shape = (len(self.jobs) // len(self.members), len(self.members))
+        return Integral(*(array.reshape(*shape, *array.shape[1:]) for array in joined))
+
+
+class Sample(NamedTuple):
+    """One problem's posterior."""
+
+    problem: Problem
+    level: Array
+    """(members, DRAWS): each draw's combination of discrete levels."""
+    scores: Array
+    """(members, DRAWS, dimensions)"""
+    diagnostics: pd.DataFrame
+
+    def values(self) -> dict[str, Array]:
+        """(members, DRAWS) for each parameter that is not fixed."""
+        space = self.problem.space
+        discrete = {
+            name: np.array([each[name] for each in space.combinations()])[self.level]
+            for name in space.discrete
+        }
+        return discrete | space.from_scores(self.scores)
+
+
+def sample_of(problem: Problem, integral: Integral, log_level_prior: Array | float) -> Sample:
+    """Mix the discrete levels' posteriors by their evidence."""
+    joint = integral.log_value + log_level_prior
+    total = logsumexp(joint, axis=0)
+    with np.errstate(invalid="ignore"):
+        share = np.nan_to_num(np.exp(joint - total), nan=1 / len(joint))
+    quantiles = (np.random.default_rng([problem.seed, 3]).permutation(DRAWS) + 0.5) / DRAWS
+    level = (np.cumsum(share, axis=0)[:-1, :, None] < quantiles).sum(axis=0)
+    error = (share * integral.error).sum(axis=0)
+    diagnostics = {
+        "log_evidence": total,
+        "error": error,
+        "effective_draws": (share * integral.effective_draws).sum(axis=0),
+        "converged": (error < TOLERATED_ERROR) & (total > -np.inf),
+    }
+    scores = integral.draws[level, np.arange(len(total))[:, None], np.arange(DRAWS)]
+    return Sample(problem, level, scores, pd.DataFrame(diagnostics, problem.index))
+
+
+def independent_sample(problem: Problem) -> Sample:
+    """Under the declared priors, with equal weight on every discrete level."""
+    shape = (len(problem.members), len(problem.space.continuous))
+    integral = problem.integrated(np.zeros(shape), np.ones(shape[1]), TARGET_ERROR)
+    return sample_of(problem, integral, -np.log(len(integral.log_value)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Posterior:
+    """Draws, summaries and diagnostics for every participant."""
+
+    name: str
+    samples: Sequence[Sample]
+
+    def _joined(self, tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+        return pd.concat(tables).loc[self.samples[0].problem.trials.participant_index]
+
+    @cached_property
+    def diagnostics(self) -> pd.DataFrame:
+        """By participant: ``log_evidence``, its numerical ``error``, ``effective_draws`` and ``converged``."""
+        return self._joined([sample.diagnostics for sample in self.samples])
+
+    @cached_property
+    def draws(self) -> pd.DataFrame:
+        """Indexed by participant and draw, with one column for each parameter that is not fixed."""
+        tables = []
+        for sample in self.samples:
+            index = pd.MultiIndex.from_product(
+                [sample.problem.index, range(DRAWS)], names=["participant", "draw"]
+            )
+            tables.append(
+                pd.DataFrame({name: array.ravel() for name, array in sample.values().items()}, index)
+            )
+        return self._joined(tables)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """``participant, parameter, mean, sd, median, lower, upper``; the interval holds the central 90%."""
+        tables = [
+            pd.DataFrame({"parameter": name, **summarised(array)}, sample.problem.index)
+            for sample in self.samples
+            for name, array in sample.values().items()
+        ]
+        columns = ["participant", "parameter", "mean", "sd", "median", "lower", "upper"]
+        return self._joined(tables).reset_index() if tables else pd.DataFrame(columns=columns)
+
+    @property
+    def means(self) -> pd.DataFrame:
+        """Like ``Fit.parameters``. A parameter that can be infinite, as BMI's beta can, has no mean."""
+        wide = self.summary.pivot(index="participant", columns="parameter", values="mean")
+        return wide.reindex(index=self.diagnostics.index, columns=self.summary["parameter"].unique())
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        failed = ~self.diagnostics["converged"]
+        text = f"{self.name}: the posterior did not converge for {failed.sum()} of {len(failed)} participants"
+        return (f"{text}, first '{failed.idxmax()}'.",) if failed.any() else ()
+
+    def __repr__(self) -> str:
+        return "\n".join([f"Posterior of {self.name}", *self.warnings, repr(self.summary)])
+
+
+def summarised(draws: Array) -> dict[str, Array]:
+    """Along the last axis."""
+    median, lower, upper = np.quantile(draws, (0.5, *INTERVAL), axis=-1, method="inverted_cdf")
+    finite = np.where(np.isfinite(draws).all(), draws, np.nan)
+    return {
+        "mean": finite.mean(axis=-1),
+        "sd": finite.std(axis=-1),
+        "median": median,
+        "lower": lower,
+        "upper": upper,
+    }

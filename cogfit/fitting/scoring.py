@@ -1,0 +1,122 @@
+"""The one function that every kind of fit sees: jobs and parameter values in, log-likelihoods out."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from cogfit.core.arrays import Array, offsets_of
+from cogfit.core.errors import ModelError
+from cogfit.core.likelihood import log_likelihoods, pointwise_log_likelihoods, predictions
+from cogfit.core.loop import Lanes
+from cogfit.core.protocol import State, Stimulus, Values
+from cogfit.core.trials import Trials
+from cogfit.fitting.space import Space
+from cogfit.models import Model
+
+MAX_CONTINUOUS = 24
+REPLAY_CELLS = 2**24
+OFFSET = "offset in the replay"
+
+
+@dataclass(frozen=True)
+class Jobs:
+    """Participants, each with values for the parameters that are not continuous."""
+
+    who: Array
+    held: Mapping[str, Array]
+
+    @classmethod
+    def of(cls, participants: Array, space: Space) -> "Jobs":
+        """Every participant at the first combination of discrete levels, then at the second, and so on."""
+        combinations = space.combinations()
+        held = {
+            name: np.repeat([each[name] for each in combinations], len(participants))
+            for name in combinations[0]
+        }
+        return cls(np.tile(participants, len(combinations)), held)
+
+    def __len__(self) -> int:
+        return len(self.who)
+
+    def __getitem__(self, jobs: Array) -> "Jobs":
+        return Jobs(self.who[jobs], {name: array[jobs] for name, array in self.held.items()})
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """Scores some jobs, which it counts from 0."""
+
+    model: Model
+    stand_in: Model
+    """The model itself, or its replay."""
+    trials: Trials
+    jobs: Jobs
+    seed: int
+
+    def __call__(self, jobs: Array, continuous: Mapping[str, Array]) -> Array:
+        chosen = self.jobs[jobs]
+        values = {**chosen.held, **continuous}
+        result = log_likelihoods(self.stand_in, self.trials, chosen.who, values, self.seed)
+        if len(broken := np.flatnonzero(~(result < np.inf))):
+            at = ", ".join(f"{name}={values[name][broken[0]]:.4g}" for name in self.model.params)
+            raise ModelError(
+                f"{self.model} has no valid likelihood for participant "
+                f"'{self.trials.participants[chosen.who[broken[0]]]}' at {at or 'its defaults'}. "
+                "Narrow the range with --bounds or --prior, or correct the model."
+            )
+        return result
+
+    def pointwise(self, jobs: Array, continuous: Mapping[str, Array]) -> tuple[Array, Array]:
+        """The jobs' stored rows end to end, and each one's log-likelihood."""
+        chosen = self.jobs[jobs]
+        return pointwise_log_likelihoods(
+            self.stand_in, self.trials, chosen.who, {**chosen.held, **continuous}, self.seed
+        )
+
+
+def scorers(
+    model: Model, trials: Trials, jobs: Jobs, space: Space, seed: int, most: int | None = None
+) -> Iterator[tuple[Array, Scorer]]:
+    """The jobs in consecutive blocks of at most ``most``, each with its scorer."""
+    if len(space.continuous) > MAX_CONTINUOUS:
+        raise ModelError(
+            f"{model} has {len(space.continuous)} parameters to search; the limit is {MAX_CONTINUOUS}."
+        )
+    every = np.arange(len(jobs))
+    edges = np.diff(every // (most or len(jobs))) > 0
+    if not space.continuous or not space.continuous.keys() <= set(model.response_params):
+        for block in np.split(every, np.flatnonzero(edges) + 1):
+            yield block, Scorer(model, model, trials, jobs[block], seed)
+        return
+
+    def values(block: Array) -> dict[str, Array]:
+        return {**jobs[block].held, **space.from_cube(np.zeros((len(block), len(space.continuous))))}
+
+    first_row = trials.offsets[trials.episode_offsets]
+    n_rows = np.diff(first_row)[jobs.who]
+    probe = Lanes(model, trials, trials.episode_offsets[jobs.who[:1]], values(every[:1]), seed, model.assess)
+    edges |= np.diff(np.cumsum(n_rows) * next(iter(probe)).prediction.size // REPLAY_CELLS) > 0
+    for block in np.split(every, np.flatnonzero(edges) + 1):
+        own = jobs[block]
+        table = predictions(model, trials, own.who, values(block), seed, model.assess)[1]
+        offset = offsets_of(n_rows[block])[:-1] - first_row[own.who]
+        yield (
+            block,
+            Scorer(model, _Replay(model, table), trials, Jobs(own.who, {**own.held, OFFSET: offset}), seed),
+        )
+
+
+class _Replay(Model):
+    """A model's assessments, computed once, for a fit that moves only its response parameters."""
+
+    def __init__(self, model: Model, table: Array) -> None:
+        # Rows come first in memory, so that gathering one copies a block and not scattered numbers.
+        self.model, self.table = model, np.ascontiguousarray(table.T)
+
+    def start(self, p: Values, trial: Stimulus) -> State:
+        # The loop sizes its chunks by the state, so this empty view stands for what each step gathers.
+        return {"size": np.broadcast_to(self.table[0], (trial.lanes, *self.table.shape[1:])).T}
+
+    def predict(self, p: Values, state: State, trial: Stimulus) -> Array:
+        return self.model.respond(p, self.table.take(getattr(p, OFFSET) + trial.rows, axis=0).T, trial)

@@ -1,0 +1,274 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import integrate, special, stats
+
+import cogfit
+from cogfit import Bandit, DataError, Environment, Model, ModelError, Param, get_model, sample_trials
+from cogfit.core.priors import Prior
+from cogfit.fitting.held_out import folds
+
+
+@given(st.floats(-3, 3))
+def test_priors_are_quantile_transforms(z):
+    known = {
+        "normal(1, 2)": stats.norm(1, 2),
+        "LogNormal(-1,.5)": stats.lognorm(0.5, scale=np.exp(-1)),
+        "uniform(-1, 3)": stats.uniform(-1, 4),
+        "beta(2, 5)": stats.beta(2, 5),
+        "gamma(3, 2)": stats.gamma(3, scale=0.5),
+    }
+    for text, distribution in known.items():
+        assert distribution.cdf(Prior.parse(text).value(np.array(z))) == pytest.approx(special.ndtr(z))
+    assert special.logit(Prior.parse("logitnormal(1, 2)").value(np.array(z))) == pytest.approx(1 + 2 * z)
+
+
+class Linear(Model):
+    """Responses are normal around a weighted sum of the first features, so everything has a closed form."""
+
+    paradigm = "regression"
+
+    def __init__(self, size):
+        self.params = {f"w{i}": Param(-9, 9, prior="normal(0, 2)") for i in range(size)}
+
+    def predict(self, p, state, trial):
+        mean = sum(
+            getattr(p, name) * feature for name, feature in zip(self.params, trial.features, strict=False)
+        )
+        return np.stack([mean, np.ones(trial.lanes)])
+
+
+def linear_study(weights, n=30, seed=0, **columns):
+    """Correlated features for (participants, up to 4) true weights."""
+    rng = np.random.default_rng(seed)
+    features = rng.normal(size=(len(weights), n, 4)) + rng.normal(size=(len(weights), n, 1))
+    response = np.einsum("pnf,pf->pn", features[..., : weights.shape[1]], weights) + rng.normal(
+        size=features.shape[:2]
+    )
+    frame = pd.DataFrame(features.reshape(-1, 4), columns=["f1", "f2", "f3", "f4"])
+    columns = {
+        name: np.repeat(values, n) for name, values in {"participant": range(len(weights)), **columns}.items()
+    }
+    return (
+        cogfit.read_trials(frame.assign(judgment=response.ravel(), criterion=0.0, **columns)),
+        features,
+        response,
+    )
+
+
+@pytest.mark.parametrize(("size", "n"), [(1, 3), (1, 3000), (2, 3), (2, 300), (3, 30), (4, 300)])
+def test_posterior_and_evidence_of_a_conjugate_model(size, n):
+    trials, features, response = linear_study(np.full((1, size), 1.5), n)
+    posterior = cogfit.fit(trials, Linear(size)).posterior
+    x, y = features[0, :, :size], response[0]
+    covariance = np.linalg.inv(x.T @ x + np.eye(size) / 4)
+    mean, sd = covariance @ x.T @ y, np.sqrt(np.diag(covariance))
+    evidence = stats.norm.logpdf(y, x @ mean).sum() + stats.norm.logpdf(mean, 0, 2).sum()
+    evidence -= stats.multivariate_normal(mean, covariance).logpdf(mean)
+    found = posterior.diagnostics.iloc[0]
+    assert abs(found.log_evidence - evidence) < max(3 * found.error, 1e-3) < 0.05
+    assert found.converged
+    np.testing.assert_allclose((posterior.summary["mean"] - mean) / sd, 0, atol=0.1)
+    np.testing.assert_allclose((posterior.summary["upper"] - mean) / sd, 1.645, atol=0.2)
+
+
+def test_an_error_rate_with_a_beta_prior_and_bounds_that_do_not_truncate_it():
+    frame = pd.DataFrame({"x1": 1, "x2": -1, "choice": list("A" * 14 + "B" * 6)})
+    trials = cogfit.read_trials(frame, cues="x1,x2", weights=[2, 1])
+    fit = cogfit.fit(trials, "ttb", priors={"error": "beta(2, 3)"}, bounds={"error": (0, 0.1)})
+    exact = special.betaln(8, 17) - special.betaln(2, 3)
+    assert fit.posterior.diagnostics.log_evidence.iloc[0] == pytest.approx(exact, abs=2e-3)
+    assert fit.posterior.means.error.iloc[0] == pytest.approx(8 / 25, abs=3e-3)
+
+
+def test_a_ladders_evidence_is_the_mean_over_its_rungs():
+    trials = cogfit.read_trials(get_model("bmi").simulate(sample_trials(Environment(told="ranking"), 12, 2)))
+    fit = cogfit.fit(trials, "bmi")
+    by_rung = fit.rungs.pivot(index="participant", columns="beta", values="log_likelihood")
+    exact = special.logsumexp(by_rung, axis=1) - np.log(by_rung.shape[1])
+    np.testing.assert_allclose(fit.posterior.diagnostics.log_evidence, exact, atol=1e-3)
+    shares = fit.posterior.draws.beta.groupby("participant").value_counts(normalize=True)
+    expected = fit.rungs.set_index(["participant", "beta"]).posterior
+    np.testing.assert_allclose(shares, expected[shares.index], atol=2e-3)
+
+
+class Comb(Model):
+    paradigm = "paired"
+    params = dict.fromkeys("abc", Param(0, 1))
+
+    def predict(self, p, state, trial):
+        chance = 0.5 + 0.499 * np.sin(300 * p.a) * np.sin(300 * p.b) * np.sin(300 * p.c)
+        return np.stack([chance, 1 - chance])
+
+
+def test_a_sampler_that_cannot_converge_says_so():
+    frame = get_model("guess").simulate(sample_trials(Environment(), 10)).assign(choice="A")
+    result = cogfit.compare(frame, [Comb(), "guess"], evidence="integrated")
+    assert not result.posteriors.converged.any()
+    assert any("Comb: the integrated evidence did not converge" in warning for warning in result.warnings)
+
+
+def simulated_from_prior(name, participants, episodes):
+    rng, model = np.random.default_rng(0), get_model(name)
+    priors = dict.fromkeys(model.rates, "beta(2, 2)") | {"inverse_temperature": "lognormal(-1.5, 0.7)"}
+    truth = pd.DataFrame(rng.beta(2, 2, (participants, len(model.rates))), columns=model.rates)
+    truth = truth.assign(inverse_temperature=rng.lognormal(-1.5, 0.7, participants)).set_axis(truth.index + 1)
+    frame = model.simulate(sample_trials(Bandit(), episodes, participants), truth.assign(initial_value=0))
+    return cogfit.fit(frame, model, fix={"initial_value": 0}, priors=priors), truth
+
+
+@pytest.mark.parametrize("name", ["rw", "rw-dual"])
+def test_intervals_are_calibrated(name):
+    fit, truth = simulated_from_prior(name, 500, 4)
+    summary = fit.posterior.summary
+    true = truth.to_numpy().ravel()
+    assert 0.87 <= ((summary.lower < true) & (true < summary.upper)).mean() <= 0.93
+
+
+def test_shrinkage_beats_maximum_likelihood_on_short_experiments():
+    design, rng = sample_trials(Bandit(), 3, 40), np.random.default_rng(1)
+    truth = pd.DataFrame(
+        {"learning_rate": rng.beta(8, 4, 40), "inverse_temperature": rng.lognormal(-1.3, 0.3, 40)}
+    )
+    fit = cogfit.fit(
+        get_model("rw").simulate(design, truth.set_axis(truth.index + 1)), "rw", hierarchical=True
+    )
+    errors = [
+        ((table[list(truth)].to_numpy() - truth) ** 2).mean()
+        for table in (fit.posterior.means, fit.parameters)
+    ]
+    assert (errors[0] < errors[1] / 2).all()
+    assert fit.hierarchy.converged
+
+
+def test_hierarchy_against_a_linear_mixed_model():
+    rng, group = np.random.default_rng(0), np.repeat(["old", "young"], 30)
+    weights = rng.normal(np.where(group == "old", 1.0, 0.2), 0.6)[:, None]
+    trials, features, response = linear_study(weights, 6, participant_group=group)
+    x = features[..., 0].ravel()
+    terms = np.column_stack([x, x * np.repeat(group == "old", 6)])
+    oracle = sm.MixedLM(response.ravel(), terms, np.repeat(range(60), 6), exog_re=x).fit()
+    hierarchy = cogfit.fit(trials, Linear(1)).hierarchy
+    gap = hierarchy.differences.iloc[0]
+    assert (gap.group, gap.minus) == ("old", "young")
+    assert gap.estimate == pytest.approx(oracle.fe_params[1], abs=0.03)
+    assert (gap.upper - gap.lower) / (2 * 1.67) == pytest.approx(oracle.bse_fe[1], rel=0.12)
+    theirs = [
+        oracle.fe_params @ [1, label == "old"] + oracle.random_effects[i].iloc[0]
+        for i, label in enumerate(group)
+    ]
+    np.testing.assert_allclose(hierarchy.posterior.means.w0, theirs, atol=0.1)
+
+
+class Side(Model):
+    paradigm = "paired"
+    params = {"chance": Param.discrete([0.4, 0.7], 0.4)}
+
+    def predict(self, p, state, trial):
+        return np.stack([p.chance, 1 - p.chance])
+
+
+def test_the_share_of_a_discrete_level_against_a_direct_integral():
+    trials = sample_trials(Environment(), 1, 15)
+    low, high = (np.exp(Side().log_likelihood(trials, {"chance": chance})) for chance in (0.4, 0.7))
+    share = np.linspace(0, 1, 2001)
+    cumulative = integrate.cumulative_trapezoid(
+        (np.outer(share, high) + np.outer(1 - share, low)).prod(axis=1), initial=0
+    )
+    found = cogfit.fit(trials, Side()).hierarchy.population.set_index("parameter").loc["chance: share at 0.7"]
+    exact = np.interp([0.5, 0.05, 0.95], cumulative / cumulative[-1], share)
+    np.testing.assert_allclose(found[["estimate", "lower", "upper"]].astype(float), exact, atol=0.04)
+
+
+@pytest.mark.parametrize("episodes", [1, 7])
+def test_cross_validation_against_ridge_regression(episodes):
+    trials, features, response = linear_study(np.ones((1, 2)), 35)
+    frame = cogfit.reading.to_frame(trials).assign(episode=np.arange(35) * episodes // 35)
+    x, y, exact = features[0, :, :2], response[0], 0
+    fold = frame.episode.to_numpy() % 5 if episodes > 1 else np.arange(35) // 7
+    for i in range(episodes == 1, 5):
+        train = fold != i if episodes > 1 else fold < i
+        weights = np.linalg.solve(x[train].T @ x[train] + np.eye(2) / 4, x[train].T @ y[train])
+        exact += stats.norm.logpdf(y[fold == i], x[fold == i] @ weights).sum()
+    found = cogfit.fit(frame, Linear(2)).held_out.iloc[0]
+    assert found.log_likelihood == pytest.approx(exact, abs=0.15)
+    assert found.n_trials == (28 if episodes == 1 else 35)
+
+
+@given(st.integers(0, 100))
+def test_folds_never_train_on_their_test_trials(seed):
+    trials = cogfit.paradigms.examples.example_trials("bandit", seed)
+    splits = folds(trials)
+    assert not any((training & test).any() for training, test in splits)
+    np.testing.assert_array_equal(sum(test.astype(int) for _, test in splits), trials.scored)
+
+
+def test_regressions_on_covariates():
+    age = np.arange(20.0, 60)
+    trials, *_ = linear_study(0.03 * age[:, None], 200)
+    fit, covariates = cogfit.fit(trials, Linear(1)), pd.DataFrame({"age": age, "site": list("ab") * 20})
+    found = fit.regress(covariates.sample(frac=1, random_state=0)).set_index("term")
+    assert found.lower["age"] < 0.03 < found.upper["age"] < 0.033
+    terms = np.column_stack([np.ones(40), age, np.arange(40) % 2])
+    np.testing.assert_allclose(found.estimate, np.linalg.lstsq(terms, fit.posterior.means.w0)[0])
+    assert list(found.index) == ["(intercept)", "age", "site=b"]
+    with pytest.raises(DataError, match="no row for participant '0'"):
+        fit.regress(covariates[1:])
+    with pytest.raises(DataError, match="cannot all be estimated"):
+        fit.regress(covariates.assign(months=12 * age))
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", ["io", "bmi+lapse"])
+def test_arviz_gets_the_pointwise_log_likelihood(name):
+    import arviz
+
+    frame = (
+        get_model("io")
+        .simulate(sample_trials(Environment(), 3, 2), {"sigma": 1})
+        .sample(frac=1, random_state=0)
+    )
+    frame.iloc[0, frame.columns.get_loc("choice")] = None
+    trials = cogfit.read_trials(frame)
+    data = cogfit.fit(trials, name).to_arviz()
+    drawn = data.posterior.isel(chain=2, draw=5, drop=True)
+    params = pd.DataFrame({key: drawn[key].to_pandas() for key in drawn.data_vars})
+    predicted = get_model(name).predict_choice_probs(trials, params)[1:]
+    expected = np.log(predicted[np.arange(59), trials.response[trials.input_order][1:]])
+    np.testing.assert_allclose(data.log_likelihood["response"][2, 5], expected, atol=1e-5)
+    assert arviz.loo(data).n_data_points == 59
+
+
+@pytest.mark.parametrize(
+    ("prior", "message"),
+    [
+        ({"sigma": "normal(0, 1)"}, "goes beyond"),
+        ({"sigma": "lognorm(0, 1)"}, "Did you mean 'lognormal'"),
+        ({"sigma": "lognormal(0)"}, "Cannot read"),
+        ({"sigma": "gamma(1, -1)"}, "not a distribution"),
+        ({"beta": "uniform(0, 1)"}, "takes no prior"),
+    ],
+)
+def test_mistaken_priors(prior, message):
+    with pytest.raises(ModelError, match=message):
+        cogfit.compare(sample_trials(Environment()), ["io", "bmi"], priors=prior)
+
+
+def test_integrated_evidence_of_the_delta_rule(real_data, reference):
+    priors = {"learning_rate": "logitnormal(0, 2.5)", "inverse_temperature": "lognormal(0, 2.5)"}
+    trials = cogfit.read_trials(real_data / "gershman2018/data2.csv")
+    found = cogfit.fit(trials, "rw", fix={"initial_value": 0}, priors=priors).posterior.diagnostics
+    expected = pd.read_csv(reference / "bandit/delta_softmax_data2.csv").log_evidence_quadrature
+    np.testing.assert_allclose(found.log_evidence, expected, atol=0.005)
+
+
+def test_hecks_seven_models(real_data):
+    trials = cogfit.read_trials(real_data / "heck2017/trials.csv", validities=[0.9, 0.8, 0.7, 0.6])
+    models = ["saturated", "ttb", "ew", "wadd", "wadd-prob", "ttb-prob", "guess"]
+    result = cogfit.compare(trials, models, evidence="integrated")
+    expected = pd.read_csv(real_data / "heck2017/expected_posteriors_7models.csv").iloc[:, 1:8]
+    np.testing.assert_allclose(result.evidence.posterior.to_numpy().reshape(-1, 7), expected, atol=0.01)
+    assert result.group.n_best.tolist() == [13, 7, 1, 48, 33, 2, 0]
