@@ -167,5 +167,11 @@ def compare(
     )
     sensitivity = sensitivity_warnings(fitted, selection, method, seed)
     return Comparison(
-        trials, fitted.fits, evidence, posterior, covariates, selection=selection, sensitivity=sensitivity
+        trials,
+        fitted.fits,
+        evidence,
+        fitted.posterior,
+        covariates,
+        selection=selection,
+        sensitivity=sensitivity,
     )

@@ -47,7 +47,7 @@ class Fitted(Displayed):
         return pd.DataFrame(values, self.trials.participant_index, pd.Index(list(self.fits), name="model"))
 
     def numerical(self, column: str, otherwise: float) -> Array:
-        """(participants, models): ``error`` or ``converged`` of the evidence, beyond that of the fits."""
+        """(participants, models): a diagnostic of evidence that takes more than a maximum."""
         if self.criterion in CRITERIA:
             return np.full(self.log_evidence.shape, otherwise)
         return np.column_stack([NUMERICAL[self.criterion](fit)[column] for fit in self.fits.values()])
@@ -57,10 +57,10 @@ class Fitted(Displayed):
         """``participant, model, n_trials, n_params, log_likelihood, bic, log_evidence, posterior``."""
         columns = {field: self.by_model(field) for field in ("n_trials", "n_params", "log_likelihood")}
         table = evidence_table(self.log_evidence, **columns, bic=bic(**columns))
+        if self.criterion == "cv":
+            return table.assign(n_held_out=self.numerical("n_trials", 0).ravel())
         return (
-            table.assign(error=self.numerical("error", 0).ravel())
-            if self.criterion == "integrated"
-            else table
+            table.assign(error=self.numerical("error", 0).ravel()) if self.criterion in NUMERICAL else table
         )
 
     @cached_property
@@ -243,4 +243,6 @@ def fit_models(
         )
     if covariates is not None:
         covariate_terms(covariates, trials.participant_index)
+    # Maximum likelihood would ignore a prior, so whoever gives one gets the posterior.
+    posterior = posterior or bool(settings.get("priors"))
     return Fitted(trials, fit_all(trials, models, **settings), evidence, posterior, covariates)

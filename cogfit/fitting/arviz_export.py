@@ -24,6 +24,8 @@ def to_arviz(posterior: Posterior, trials: Trials) -> Any:
         raise CogfitError(
             f"Pointwise log-likelihoods are exported for up to {MAX_TRIALS:,} trials, not {len(rows):,}."
         )
+    if posterior.draws.empty:
+        raise CogfitError(f"{posterior.name} has no free parameter, so it has no posterior to export.")
     n = len(trials.participants)
     draws = {str(name): column.to_numpy().reshape(n, CHAINS, -1) for name, column in posterior.draws.items()}
     groups: dict[str, Any] = {

@@ -50,4 +50,10 @@ def covariate_terms(covariates: pd.DataFrame, participants: pd.Index) -> pd.Data
             f"The covariates give {terms.shape[1]} terms for {len(terms)} participants, which cannot all be "
             "estimated. Drop any that are constant, that follow from others, or that are text with many values."
         )
+    leverage = (np.linalg.qr(terms / size)[0] ** 2).sum(axis=1)
+    if leverage.max() > 1 - 1e-8:
+        raise DataError(
+            f"Participant '{participants[leverage.argmax()]}' alone has some value of a covariate, which leaves no "
+            "way to estimate its error. Merge that value with another, or leave them out."
+        )
     return terms

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cogfit.core.arrays import Array
+from cogfit.core.errors import ModelError
 from cogfit.core.likelihood import log_likelihoods
 from cogfit.core.trials import Trials
 from cogfit.fitting.integration import posterior_mode
@@ -57,6 +58,10 @@ def held_out(problem: Problem) -> pd.DataFrame:
         total += log_likelihoods(model, tested, problem.members, values, problem.seed)
         n_trials += tested.n_scored[problem.members]
         converged &= settled[winner]
+    if not n_trials.all():
+        raise ModelError(
+            f"Participant '{problem.index[n_trials.argmin()]}' has too few trials for cross-validation."
+        )
     return pd.DataFrame(
         {"log_likelihood": total, "n_trials": n_trials, "converged": converged}, problem.index
     )

@@ -19,11 +19,9 @@ from cogfit.fitting.integration import DRAWS, Integral
 from cogfit.fitting.posterior import Posterior, Problem, Sample, sample_of, summarised
 
 FIRST_TARGET, LATER_TARGET = 0.08, 0.04
-MAX_ROUNDS, MAX_UPDATES = 8, 300
-SETTLED = 0.15
-"""In group sds. A round that moves the group prior less than this needs no new draws."""
-PRIOR_SD, PRIOR_COUNT = 0.5, 1
-"""The group sd's prior counts as one participant this far from the mean, which keeps the sd off zero."""
+MAX_ROUNDS, MAX_UPDATES = 12, 300
+REDRAW_BELOW, SETTLED_ABOVE = 0.1, 0.5
+"""The share of the draws that stays effective under the new group prior, for nine participants in ten."""
 GROUP_DRAWS, BURN_IN = 4000, 200
 EVERYONE = "all"
 
@@ -104,13 +102,13 @@ def _fitted(problem: Problem, group: Array) -> tuple[Sample, dict[str, Array], d
     for round_number in range(MAX_ROUNDS):
         drawn_under = prior
         target = LATER_TARGET if round_number else FIRST_TARGET
-        integral = problem.integrated(prior.mean[group], prior.sd, target, sampled=True)
+        integral = problem.integrated(prior.mean[group], prior.sd, target, rough_round=round_number + 1)
         if np.isneginf(integral.log_value).all(axis=0).any():
             raise ModelError(
                 f"{problem.model} gives some response probability 0, so it has no hierarchy. Add +lapse."
             )
         prior, settled = _maximised(integral, drawn_under, group)
-        settled &= _distance(prior, drawn_under) < SETTLED and (round_number > 0 or not dimensions)
+        settled &= round_number > 0 or not dimensions
         if settled:
             break
     rng = np.random.default_rng([problem.seed, 4])
@@ -147,16 +145,21 @@ def _maximised(integral: Integral, drawn_under: _GroupPrior, group: Array) -> tu
     for _ in range(MAX_UPDATES):
         level = integral.log_value + np.log(prior.frequency[group].T)
         weight = softmax(level[..., None] + _log_ratio(integral, prior, drawn_under, group), axis=(0, 2))
+        at_level = weight.sum(axis=2)
+        efficiency = (at_level**3 / (DRAWS * (weight**2).sum(axis=2) + 1e-300)).sum(axis=0)
+        if (usable := np.quantile(efficiency, 0.1)) < REDRAW_BELOW:
+            break
         first, second = ((weight[..., None, :] @ integral.draws**power).sum(axis=(0, 2)) for power in (1, 2))
         # The declared prior, a standard normal on this scale, is the prior of each group's mean.
         mean = belongs @ first / (sizes + prior.sd**2)
         squares = (second - 2 * first * mean[group] + mean[group] ** 2).sum(axis=0)
         uncertainty = (sizes * prior.sd**2 / (sizes + prior.sd**2)).sum(axis=0)
-        sd = np.sqrt((squares + uncertainty + PRIOR_COUNT * PRIOR_SD**2) / (len(group) + PRIOR_COUNT))
-        counts = 1 + belongs @ weight.sum(axis=2).T
+        # A gamma(2, 1) prior keeps the sd off zero, but only by as much as the data leave open.
+        sd = np.sqrt((squares + uncertainty) / (len(group) - 1 + prior.sd))
+        counts = 1 / len(weight) + belongs @ at_level.T
         prior, last = _GroupPrior(mean, sd, counts / counts.sum(axis=1, keepdims=True)), prior
         if max(_distance(prior, last), np.abs(prior.frequency - last.frequency).max()) < 1e-3:
-            return prior, True
+            return prior, bool(usable > SETTLED_ABOVE)
     return prior, False
 
 
@@ -189,7 +192,10 @@ def _mean_draws(scores: Array, prior: _GroupPrior, group: Array, rng: np.random.
 
 
 def _frequency_draws(log_evidence: Array, group: Array, rng: np.random.Generator) -> Array:
-    """(groups, draws, levels) under a uniform Dirichlet prior, by Gibbs sampling of everyone's level."""
+    """(groups, draws, levels) by Gibbs sampling of everyone's level.
+
+    The Dirichlet prior has one count in all. One a level would pull a small group further than a large one.
+    """
     n_levels, n_groups = len(log_evidence), int(group.max()) + 1
     draws = np.ones((BURN_IN + GROUP_DRAWS, n_groups, n_levels))
     evidence = softmax(log_evidence, axis=0).T
@@ -197,5 +203,5 @@ def _frequency_draws(log_evidence: Array, group: Array, rng: np.random.Generator
         cumulative = np.cumsum(evidence * draws[i - 1, group], axis=1)
         level = (cumulative < rng.random((len(group), 1)) * cumulative[:, -1:]).sum(axis=1)
         counts = np.bincount(group * n_levels + level, minlength=n_groups * n_levels)
-        draws[i] = rng.standard_gamma(1 + counts).reshape(n_groups, n_levels)
+        draws[i] = rng.standard_gamma(1 / n_levels + counts).reshape(n_groups, n_levels)
     return (draws / draws.sum(axis=-1, keepdims=True))[BURN_IN:].swapaxes(0, 1)

@@ -52,12 +52,14 @@ def _in_cube(likelihood: Objective) -> Objective:
     return log_posterior
 
 
-def by_quadrature(likelihood: Objective, n_jobs: int, dimensions: int, target: float, seed: int) -> Integral:
+def by_quadrature(
+    likelihood: Objective, n_jobs: int, dimensions: int, target: float, rng: np.random.Generator
+) -> Integral:
     """Nested one-dimensional grids, each zoomed in on where its integrand lives. For up to two dimensions."""
     jobs = np.arange(n_jobs)
     nodes = _nested(likelihood, jobs, np.empty((n_jobs, 0)), dimensions, target)
-    rng, order = np.random.default_rng(seed), np.argsort(nodes.line, kind="stable")
-    shuffled, jitter = rng.permutation(DRAWS), rng.uniform(-0.5, 0.5, (DRAWS, dimensions))
+    order = np.argsort(nodes.line, kind="stable")
+    shuffled, jitter = rng.permutation(DRAWS), rng.uniform(-0.5, 0.5, (n_jobs, DRAWS, dimensions))
     own = np.split(order, np.searchsorted(nodes.line[order], jobs[1:]))
     picked = np.array([each[_resampled(nodes.log_weight[each])[shuffled]] for each in own])
     draws = nodes.point[picked] + jitter * nodes.width[picked]
@@ -100,6 +102,8 @@ def _nested(likelihood: Objective, jobs: Array, outer: Array, dimensions: int, t
             np.maximum(np.abs(2 * share[:, ::2].sum(axis=1) - 1), (share.max(axis=1) - 0.25).clip(0)) / 2
         )
         error[active] = own_error + (share * inner.error.reshape(grid.shape)).sum(axis=1)
+        # Mass at the edge of the prior's reach means that the data conflict with the prior, and more lies beyond.
+        error[active] += (share * (np.abs(grid) >= REACH)).sum(axis=1) * count
         done = (own_error < target) | (count >= MAX_NODES) | (attempt == MAX_ZOOMS - 1)
         line = inner.line // count
         width = np.column_stack([spacing[line], inner.width])
@@ -128,12 +132,17 @@ def _most(values: Array, line: Array, n_lines: int) -> Array:
 
 
 def by_sampling(
-    likelihood: Objective, n_jobs: int, dimensions: int, n_screened: int, target: float, seed: int
+    likelihood: Objective,
+    n_jobs: int,
+    dimensions: int,
+    n_screened: int,
+    target: float,
+    rng: np.random.Generator,
 ) -> Integral:
     """Adaptive multiple importance sampling: Student proposals from the mode on, weighted as one mixture."""
     from scipy.stats import qmc
 
-    jobs, rng = np.arange(n_jobs), np.random.default_rng(seed)
+    jobs = np.arange(n_jobs)
     centre = posterior_mode(likelihood, n_jobs, dimensions, n_screened).point
     hessian = local_quadratic(_in_cube(likelihood), jobs, (centre / REACH + 1) / 2, ROUGH.stencil)[2]
     precision, axes = np.linalg.eigh(-hessian / (2 * REACH) ** 2)
@@ -150,11 +159,13 @@ def by_sampling(
     for round_number in range(MAX_ROUNDS):
         size = max(points.shape[1], ROUND_SIZE)
         uniform = qmc.Sobol(dimensions + 1, seed=rng).random(size).clip(1e-12, 1 - 1e-12)
-        normal, from_prior = ndtri(uniform[:, 1:]), size // PRIOR_SHARE
+        # Each job shifts the points its own way. Shared errors would not average out in a hierarchy.
+        shifted = (uniform[:, 1:] + rng.random((len(jobs), 1, dimensions))) % 1
+        normal, from_prior = ndtri(shifted.clip(1e-12, 1 - 1e-12)), size // PRIOR_SHARE
         student = normal / np.sqrt(2 * gammaincinv(TAIL / 2, uniform[:, :1]) / TAIL)
         proposals.append(_Proposal(centre, np.linalg.cholesky(covariance), size))
         new = centre[:, None] + student @ proposals[-1].root.mT
-        new[:, :from_prior] = normal[:from_prior]
+        new[:, :from_prior] = normal[:, :from_prior]
         value = likelihood(np.repeat(jobs, size), new.reshape(-1, dimensions).clip(-2 * REACH, 2 * REACH))
         target_density = np.hstack([target_density, value.reshape(-1, size) + _log_prior(new)])
         mixture = np.hstack([mixture + proposals[-1].mass(points), sum(each.mass(new) for each in proposals)])

@@ -103,11 +103,23 @@ def _monte_carlo_error(model: Model, trials: Trials, members: Array, solution: S
     """From the gap to an independent, cheaper estimate, whose variance is taken to go as 1 / draws."""
     if not model.draws:
         return np.zeros(len(members))
-    coarse = model.coarse()
-    again = log_likelihoods(coarse, trials, members, solution.values, seed + 1)
-    with np.errstate(invalid="ignore"):
-        gap = np.where(again == solution.log_likelihood, 0, np.abs(again - solution.log_likelihood))
-    return gap / math.sqrt(1 + model.draws / coarse.draws)
+
+    def error_by(other: Model, chosen: Array) -> Array:
+        values = {name: array[chosen] for name, array in solution.values.items()}
+        again, first = (
+            log_likelihoods(other, trials, members[chosen], values, seed + 1),
+            solution.log_likelihood[chosen],
+        )
+        with np.errstate(invalid="ignore"):
+            return np.where(again == first, 0, np.abs(again - first)) / math.sqrt(
+                1 + model.draws / other.draws
+            )
+
+    error = error_by(model.coarse(), np.arange(len(members)))
+    # A few draws can miss a rare response altogether, which overstates the error of many.
+    if len(large := np.flatnonzero(error > NOTABLE_MONTE_CARLO_ERROR)):
+        error[large] = error_by(model, large)
+    return error
 
 
 def _rungs(model: Model, space: Space, solution: Solution, participants: pd.Index) -> pd.DataFrame:

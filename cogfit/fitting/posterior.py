@@ -52,17 +52,21 @@ class Problem:
 
         return at
 
-    def integrated(self, mean: Array, sd: Array, target: float, *, sampled: bool = False) -> Integral:
-        """Under a normal prior on the scores with a (members, dimensions) mean. Axes: levels, members, ..."""
+    def integrated(self, mean: Array, sd: Array, target: float, *, rough_round: int = 0) -> Integral:
+        """Under a normal prior on the scores with a (members, dimensions) mean. Axes: levels, members, ...
+
+        A ``rough_round`` from 1 up has random numbers of its own, and samples in two dimensions too, which is cheaper.
+        """
+        rng = np.random.default_rng([self.seed, 5, rough_round])
         dimensions, found = len(self.space.continuous), []
         means = np.tile(mean, (len(self.jobs) // len(self.members), 1))
         for block, scorer in scorers(self.model, self.trials, self.jobs, self.space, self.seed, BLOCK_JOBS):
             likelihood = self.likelihood(scorer, means[block], sd)
-            if dimensions > (1 if sampled else MOST_QUADRATURE_DIMENSIONS):
+            if dimensions > (1 if rough_round else MOST_QUADRATURE_DIMENSIONS):
                 screen = screen_size(self.model, self.space)
-                part = by_sampling(likelihood, len(block), dimensions, screen, target, self.seed)
+                part = by_sampling(likelihood, len(block), dimensions, screen, target, rng)
             else:
-                part = by_quadrature(likelihood, len(block), dimensions, target, self.seed)
+                part = by_quadrature(likelihood, len(block), dimensions, target, rng)
             found.append(part._replace(draws=means[block, None] + sd * part.draws))
         joined = map(np.concatenate, zip(*found, strict=True))
         shape = (len(self.jobs) // len(self.members), len(self.members))
@@ -78,6 +82,13 @@ class Sample(NamedTuple):
     scores: Array
     """(members, DRAWS, dimensions)"""
     diagnostics: pd.DataFrame
+
+    def summarisable(self) -> dict[str, Array]:
+        """The values, but for a ladder the rung's number in place of beta, which has no meaningful mean."""
+        values, facts = self.values(), self.problem.model.level_facts()
+        if facts is not None and (name := facts.columns[0]) in values:
+            values["rung"] = (values.pop(name)[..., None] == facts[name].to_numpy()).argmax(axis=-1) + 1.0
+        return values
 
     def values(self) -> dict[str, Array]:
         """(members, DRAWS) for each parameter that is not fixed."""
@@ -149,14 +160,14 @@ class Posterior:
         tables = [
             pd.DataFrame({"parameter": name, **summarised(array)}, sample.problem.index)
             for sample in self.samples
-            for name, array in sample.values().items()
+            for name, array in sample.summarisable().items()
         ]
         columns = ["participant", "parameter", "mean", "sd", "median", "lower", "upper"]
         return self._joined(tables).reset_index() if tables else pd.DataFrame(columns=columns)
 
     @property
     def means(self) -> pd.DataFrame:
-        """Like ``Fit.parameters``. A parameter that can be infinite, as BMI's beta can, has no mean."""
+        """Like ``Fit.parameters``."""
         wide = self.summary.pivot(index="participant", columns="parameter", values="mean")
         return wide.reindex(index=self.diagnostics.index, columns=self.summary["parameter"].unique())
 
@@ -173,10 +184,9 @@ class Posterior:
 def summarised(draws: Array) -> dict[str, Array]:
     """Along the last axis."""
     median, lower, upper = np.quantile(draws, (0.5, *INTERVAL), axis=-1, method="inverted_cdf")
-    finite = np.where(np.isfinite(draws).all(), draws, np.nan)
     return {
-        "mean": finite.mean(axis=-1),
-        "sd": finite.std(axis=-1),
+        "mean": draws.mean(axis=-1),
+        "sd": draws.std(axis=-1),
         "median": median,
         "lower": lower,
         "upper": upper,

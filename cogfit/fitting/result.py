@@ -87,7 +87,9 @@ class Fit:
     def priors(self) -> tuple[str, ...]:
         """The declared priors, as sentences."""
         listed = (
-            ", ".join(f"{name} ~ {prior}" for name, prior in space.priors.items()) for space in self.spaces
+            ", ".join(f"{name} ~ {prior}" for name, prior in space.priors.items())
+            + " in rising order" * bool(space.ordered)
+            for space in self.spaces
         )
         return tuple(dict.fromkeys(f"{self.name} has the priors {text}." for text in listed if text))
 

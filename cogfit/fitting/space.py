@@ -68,6 +68,15 @@ class Space:
                 f"{name} is fixed or discrete, so it takes no prior. A setting is freed by --bounds."
             )
         chosen = {name: _prior(name, params[name], priors.get(name), continuous[name]) for name in continuous}
+        held = [fixed[name] for name in ordered if name in fixed]
+        if (
+            len(held) not in (0, len(ordered))
+            or held != sorted(held)
+            or len({chosen.get(name) for name in ordered}) > 1
+        ):
+            raise ModelError(
+                f"{', '.join(ordered)} are ordered, so fix all or none, in order, and give all one prior."
+            )
         return cls(
             fixed, discrete, continuous, chosen, {name: params[name].limits for name in continuous}, ordered
         )
@@ -103,8 +112,7 @@ class Space:
     def _floors(self, values: Mapping[str, Array]) -> Iterator[tuple[str, tuple[float, float], Array]]:
         for before, name in itertools.pairwise(self.ordered):
             if name in self.continuous:
-                floor = values[before] if before in self.continuous else np.array(self.fixed[before])
-                yield name, self.continuous[name], floor.clip(*self.continuous[name])
+                yield name, self.continuous[name], values[before].clip(*self.continuous[name])
 
     def without(self, names: Iterable[str]) -> "Space":
         kept = {name: bounds for name, bounds in self.continuous.items() if name not in names}

@@ -25,7 +25,7 @@ class Shipped(NamedTuple):
 
 
 SHIPPED: dict[Environment | Bandit, Shipped] = {
-    Bandit().standardised(): Shipped("2-arms-gaussian.npz", 6),
+    Bandit().standardised(): Shipped("2-arms-gaussian.npz", 4),
     **{Environment(told=told): Shipped(f"4-cues-{told}.npz", 5) for told in TOLD},
     **{Environment(cues=cues): Shipped(f"{cues}-cues-nothing.npz", 1) for cues in (2, 3)},
     **{

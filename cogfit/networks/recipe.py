@@ -50,7 +50,7 @@ class Recipe:
             rungs=8,
             batch=batch,
             probes=4,
-            shared_steps=steps(1200),
+            shared_steps=steps(1200 if trials <= 40 else 3000),
             penalised_steps=steps(3600),
             unbounded_units=64 if effort < 3 else 96,
             unbounded_steps=steps(4500),

@@ -25,6 +25,8 @@ Weights = Mapping[str, Tensor]
 
 TARGET_STEPS = 100
 RAMP_SHARE = 0.3
+NEAR_TIE = 0.05
+"""In training, arms whose values are about this close are chosen between at random."""
 ASSESSED_TRIALS = 300_000
 
 
@@ -84,9 +86,10 @@ class _Trainer:
         explored = (
             torch.rand(task.trials, 1, 1, size, generator=self.run.generator, device=device) < exploration
         )
-        # A bonus far above any value forces a random arm; a tiny one elsewhere breaks ties.
+        # The read-out relabels the arms, so a network must know every opening, and every order of near ties.
+        explored[0] = True
         bonus = torch.rand(means.shape, generator=self.run.generator, device=device)[:, None]
-        bonus *= torch.where(explored, 1e6, 1e-4)
+        bonus *= torch.where(explored, 1e6, NEAR_TIE if exploration else 1e-4)
         hidden = weights["initial"].expand(-1, -1, size)
         values, chosen, seen = [], [], []
         for trial in range(task.trials):

@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,7 +26,7 @@ from cogfit.training.objective import Batch, batches, mean_nll
 from cogfit.training.rungs import distinct_rungs, exported
 from cogfit.training.stack import Posterior, fresh_weights
 
-BIAS_ONLY_STEPS = 300
+BIAS_ONLY_STEPS, BIAS_ONLY_TASKS, BIAS_ONLY_PROBES = 300, 8000, 16
 ASSESSED_TRIALS = 2500
 FIRST_BETA, LAST_BETA = 1e-5, 1.0
 SMOOTHING = 0.03
@@ -76,6 +77,7 @@ class _Trainer:
         width: int,
     ) -> None:
         self.run, self.environment, self.recipe, self.held_out = run, environment, recipe, held_out
+        self.tasks = tasks
         sizes = (width * recipe.batch, width * recipe.probes)
         self.batches = batches(tasks, environment.trials, *sizes, run.rng, run.device)
 
@@ -87,13 +89,34 @@ class _Trainer:
     def bounded(self) -> list[Network]:
         recipe = self.recipe
         biases = self._unpenalised(0, BIAS_ONLY_STEPS, rate=0.1)
-        free = self._exact(biases, LAST_BETA, 0.0)
         start = self._unpenalised(recipe.units, recipe.shared_steps, recipe.learning_rate)
-        spacing = max(free.loss - float(self._assessed(lambda: start)[0]), 1e-3) / recipe.rungs
+        spacing = (
+            max(float(self._assessed(lambda: biases)[0]) - float(self._assessed(lambda: start)[0]), 1e-3)
+            / recipe.rungs
+        )
         posterior = Posterior(start, recipe.rungs)
         betas = self._penalised(posterior, biases, spacing)
         nlls = self._assessed(lambda: posterior.draw(self.run.generator))
-        return [free, *exported(posterior, [float(f"{beta:.3g}") for beta in betas], nlls)]
+        return [self.converged(biases), *exported(posterior, [float(f"{beta:.3g}") for beta in betas], nlls)]
+
+    def converged(self, biases: Mapping[str, Tensor]) -> Network:
+        """The network of biases alone at its optimum, where a few noisy steps leave it at the mercy of the seed."""
+        weights = {name: tensor.detach().clone() for name, tensor in biases.items()}
+        if self.environment.trials:
+            # The same tasks whatever the seed, since this rung has one right answer.
+            drawn = self.tasks(np.random.default_rng(0), BIAS_ONLY_TASKS, BIAS_ONLY_PROBES)
+            probes = torch.tensor(drawn.probes, dtype=torch.float32, device=self.run.device).flatten(0, 1)
+            batch = Batch(self.held_out[0].seen[:0], probes[None, :: max(len(probes) // BIAS_ONLY_PROBES, 1)])
+            bias = weights["readout_bias"].requires_grad_()
+            optimiser: Any = torch.optim.LBFGS([bias], max_iter=40, line_search_fn="strong_wolfe")
+
+            def loss() -> Tensor:
+                nll = mean_nll(weights, batch, self.environment.noise).sum()
+                (bias.grad,) = torch.autograd.grad(nll, bias)
+                return nll
+
+            optimiser.step(loss)
+        return self._exact(weights, LAST_BETA, 0.0)
 
     def _unpenalised(self, units: int, steps: int, rate: float) -> dict[str, Tensor]:
         weights = fresh_weights(units, self.environment, self.run.generator)

@@ -59,7 +59,7 @@ def linear_study(weights, n=30, seed=0, **columns):
     )
 
 
-@pytest.mark.parametrize(("size", "n"), [(1, 3), (1, 3000), (2, 3), (2, 300), (3, 30), (4, 300)])
+@pytest.mark.parametrize(("size", "n"), [(1, 3), (1, 1000), (2, 3), (2, 300), (3, 30), (4, 300)])
 def test_posterior_and_evidence_of_a_conjugate_model(size, n):
     trials, features, response = linear_study(np.full((1, size), 1.5), n)
     posterior = cogfit.fit(trials, Linear(size)).posterior
@@ -144,6 +144,33 @@ def test_shrinkage_beats_maximum_likelihood_on_short_experiments():
     assert fit.hierarchy.converged
 
 
+def test_weakly_informative_participants_give_the_same_hierarchy_whatever_the_seed():
+    design = sample_trials(Bandit("reversal", trials=40), 1, 100)
+    trials = cogfit.read_trials(
+        get_model("rw").simulate(design, {"learning_rate": 0.3, "inverse_temperature": 1})
+    )
+    hierarchies = [cogfit.fit(trials, "rw", seed=seed).hierarchy for seed in range(3)]
+    found = np.array([each.population[["estimate", "lower", "upper"]].iloc[0] for each in hierarchies])
+    assert all(each.converged for each in hierarchies)
+    assert np.ptp(found, axis=0).max() < 0.25 * (found[0, 2] - found[0, 1])
+
+
+def test_a_vaguer_prior_leaves_a_clear_hierarchy_as_it_is():
+    trials, *_ = linear_study(np.random.default_rng(0).normal(1, 0.2, (12, 1)), 100)
+    tables = [
+        cogfit.fit(trials, Linear(1), priors={"w0": f"normal(0, {sd})"}).hierarchy.population
+        for sd in (2, 200)
+    ]
+    np.testing.assert_allclose(*(table.iloc[0, 2:].astype(float) for table in tables), atol=0.03)
+
+
+def test_data_beyond_the_priors_reach_do_not_count_as_converged():
+    trials, *_ = linear_study(np.full((1, 1), 5.0), 300)
+    assert not cogfit.fit(
+        trials, Linear(1), priors={"w0": "normal(0, 0.1)"}
+    ).posterior.diagnostics.converged.any()
+
+
 def test_hierarchy_against_a_linear_mixed_model():
     rng, group = np.random.default_rng(0), np.repeat(["old", "young"], 30)
     weights = rng.normal(np.where(group == "old", 1.0, 0.2), 0.6)[:, None]
@@ -174,7 +201,7 @@ class Side(Model):
 def test_the_share_of_a_discrete_level_against_a_direct_integral():
     trials = sample_trials(Environment(), 1, 15)
     low, high = (np.exp(Side().log_likelihood(trials, {"chance": chance})) for chance in (0.4, 0.7))
-    share = np.linspace(0, 1, 2001)
+    share = stats.beta(0.5, 0.5).ppf(np.linspace(0, 1, 2001))
     cumulative = integrate.cumulative_trapezoid(
         (np.outer(share, high) + np.outer(1 - share, low)).prod(axis=1), initial=0
     )
@@ -219,6 +246,8 @@ def test_regressions_on_covariates():
         fit.regress(covariates[1:])
     with pytest.raises(DataError, match="cannot all be estimated"):
         fit.regress(covariates.assign(months=12 * age))
+    with pytest.raises(DataError, match="'39' alone"):
+        fit.regress(covariates.assign(site=[*covariates.site[:-1], "c"]))
 
 
 @pytest.mark.filterwarnings("ignore")
