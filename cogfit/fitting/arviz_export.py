@@ -14,6 +14,8 @@ from cogfit.fitting.scoring import scorers
 CHAINS = 4
 """The draws are exchangeable. They are dealt into chains only because ArviZ's summaries expect some."""
 MAX_TRIALS = 500_000
+TIE_BREAK = -1e-9
+"""ArviZ 1.x refuses a trial whose log-likelihood is the same in every draw, as an episode's first often is."""
 
 
 def to_arviz(posterior: Posterior, trials: Trials) -> Any:
@@ -48,7 +50,8 @@ def to_arviz(posterior: Posterior, trials: Trials) -> Any:
 
 def _pointwise(posterior: Posterior, trials: Trials) -> Array:
     """(draws, stored rows)"""
-    result = np.zeros((DRAWS, trials.n_rows))
+    result = np.random.default_rng(0).random((DRAWS, trials.n_rows))
+    result *= TIE_BREAK
     for sample in posterior.samples:
         problem, n = sample.problem, len(sample.problem.members)
         for block, scorer in scorers(problem.model, trials, problem.jobs, problem.space, problem.seed):
@@ -57,5 +60,5 @@ def _pointwise(posterior: Posterior, trials: Trials) -> Array:
                 if len(draws := np.flatnonzero(sample.level[member] == level)):
                     values = problem.space.from_scores(sample.scores[member, draws])
                     rows, found = scorer.pointwise(np.full(len(draws), position), values)
-                    result[draws[:, None], rows.reshape(len(draws), -1)] = found.reshape(len(draws), -1)
+                    result[draws[:, None], rows.reshape(len(draws), -1)] += found.reshape(len(draws), -1)
     return result

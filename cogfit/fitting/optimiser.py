@@ -19,7 +19,7 @@ FEWEST_STARTS = 3
 START_MARGIN = 4.0
 """A lesser peak of the screen is climbed too if it is within this many nats of the best."""
 NEARBY = 0.1
-MAX_ITERATIONS = 80
+MAX_ITERATIONS = 200
 SMALLEST_RADIUS = 1e-5
 STENCIL_CELLS = 2**22
 """Jobs are climbed in blocks whose stencils hold about this many numbers."""
@@ -137,7 +137,9 @@ def local_quadratic(
     width = np.where(room > 0, (room / 4).clip(widest / 100, widest), widest / 4)
     centre = point.clip(1.5 * width, 1 - 1.5 * width)
     axes, pairs = np.eye(k), list(itertools.combinations(range(k), 2))
-    offsets = np.array([np.zeros(k), *axes, *-axes, *(axes[i] + axes[j] for i, j in pairs)])
+    offsets = np.array(
+        [np.zeros(k), *axes, *-axes, *(sign * (axes[i] + axes[j]) for i, j in pairs for sign in (1, -1))]
+    )
     moved = np.flatnonzero((centre != point).any(axis=1))
     values = objective(
         np.concatenate([np.tile(jobs, len(offsets)), jobs[moved]]),
@@ -148,8 +150,11 @@ def local_quadratic(
     hessian = np.empty((n, k, k))
     with np.errstate(invalid="ignore"):
         hessian[:, range(k), range(k)] = up + down - 2 * middle
-        for corner, (i, j) in zip(corners.T, pairs, strict=True):
-            hessian[:, i, j] = hessian[:, j, i] = corner - up[:, i] - up[:, j] + middle[:, 0]
+        # Both diagonal neighbours, since with one the error would hide the slight curvature along a ridge.
+        for corner, (i, j) in zip(corners.reshape(n, len(pairs), 2).sum(axis=2).T, pairs, strict=True):
+            hessian[:, i, j] = hessian[:, j, i] = (
+                corner - 2 * middle[:, 0] - hessian[:, i, i] - hessian[:, j, j]
+            ) / 2
         hessian /= width[:, :, None] * width[:, None]
         gradient = (up - down) / (2 * width) + np.einsum("nij,nj->ni", hessian, point - centre)
     unusable = ~np.isfinite(stencil).all(axis=1)

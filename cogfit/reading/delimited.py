@@ -129,9 +129,7 @@ def _read_regular(body: _Body, raw: bytes, encoding: str, numeric: set[int]) -> 
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(raw),
-            arrow_csv.ReadOptions(
-                column_names=list(types), skip_rows=first_line - 1, encoding=encoding, use_threads=False
-            ),
+            arrow_csv.ReadOptions(column_names=list(types), skip_rows=first_line - 1, encoding=encoding),
             arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=quotes),
             arrow_csv.ConvertOptions(column_types=types, null_values=["", "NA"], check_utf8=False),
         )
