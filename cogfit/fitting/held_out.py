@@ -60,7 +60,7 @@ def held_out(problem: Problem) -> pd.DataFrame:
         converged &= settled[winner]
     if not n_trials.all():
         raise ModelError(
-            f"Participant '{problem.index[n_trials.argmin()]}' has too few trials for cross-validation."
+            f"Participant '{problem.index[int(n_trials.argmin())]}' has too few trials for cross-validation."
         )
     return pd.DataFrame(
         {"log_likelihood": total, "n_trials": n_trials, "converged": converged}, problem.index

@@ -24,6 +24,8 @@ SEPARATORS = "\t;,|"
 SPACE = " "
 SAMPLE_CHARACTERS = 2**20
 LONGEST_CELL = 2**30
+THREADED_BYTES = 2**26
+"""In a smaller file, threads cost more than they save."""
 _LONG_DECIMAL = re.compile(r"-?\d{1,3}\.\d{12,}")
 _DECIMAL_COMMA = re.compile(r"\s*[-+]?\d*,\d+\s*")
 
@@ -129,7 +131,12 @@ def _read_regular(body: _Body, raw: bytes, encoding: str, numeric: set[int]) -> 
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(raw),
-            arrow_csv.ReadOptions(column_names=list(types), skip_rows=first_line - 1, encoding=encoding),
+            arrow_csv.ReadOptions(
+                column_names=list(types),
+                skip_rows=first_line - 1,
+                encoding=encoding,
+                use_threads=len(raw) > THREADED_BYTES,
+            ),
             arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=quotes),
             arrow_csv.ConvertOptions(column_types=types, null_values=["", "NA"], check_utf8=False),
         )

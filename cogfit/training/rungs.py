@@ -45,7 +45,7 @@ def distinct_rungs(rungs: list[Network]) -> tuple[Network, ...]:
     kept = [guessing, unbounded]
     # Of two rungs that perform alike, the shorter is the resource-rational one.
     for rung in sorted(middle, key=lambda rung: rung.description_length):
-        if rung.loss < guessing.loss - NEGLIGIBLE and all(
+        if rung.loss <= min(guessing.loss - NEGLIGIBLE, middle[0].loss) and all(
             abs(rung.loss - other.loss) > gap and rung.beta != other.beta for other in kept
         ):
             kept.append(rung)

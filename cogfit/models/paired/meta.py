@@ -145,7 +145,8 @@ class BoundedMetaLearner(MetaLearner):
         if len(betas) < FEWEST_RUNGS:
             thin = f"The ladder of {self} has only {len(betas)} rungs. Train it with more --effort."
             bound = bound.with_(warnings=(*bound.warnings, thin))
-        distinct_rows = design.lengths[np.unique(design.first_alike)].sum()
+        # A step costs about as much for one episode as for eight.
+        distinct_rows = max(design.lengths[np.unique(design.first_alike)].sum(), 8 * design.lengths.max())
         draws = int(np.clip(MOST_DRAWS * ROWS_AT_MOST_DRAWS / distinct_rows, FEWEST_DRAWS, MOST_DRAWS))
         return bound.with_(
             params={"beta": Param.discrete(betas, default=betas[len(betas) // 2])}, draws=draws
