@@ -151,8 +151,8 @@ def _check_is_reward(roles: Roles, column: Column, options: Options, people: Peo
     same = person[1:] == person[:-1]
     if not (falls & same).any() and (rises & same).sum() >= TOTAL_RISES * len(people.names):
         raise column.error(~column.missing, f"and never falls afterwards, like a running total. {confirm}")
-    moves = np.diff(values[:100_000])
-    counts = np.sort(np.unique(moves[np.isfinite(moves)].round(9), return_counts=True)[1])
+    moves = np.diff(values[np.isfinite(values)][:100_000])
+    counts = np.sort(np.unique(moves.round(9), return_counts=True)[1])
     stepwise = counts[-FEW_STEPS:].sum() > 0.85 * counts.sum() > 5 * MANY_VALUES and (moves != 0).mean() > 0.3
     if stepwise and not column.has_at_most(MANY_VALUES):
         raise column.error(

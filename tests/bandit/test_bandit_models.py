@@ -8,6 +8,7 @@ from scipy import optimize, special
 
 import cogfit
 from cogfit import Bandit, DataError, ModelError, get_model, sample_trials
+from cogfit.fitting.optimiser import ROUGH
 
 TERMS = ["value_weight", "uncertainty_weight", "thompson_weight"]
 
@@ -178,9 +179,10 @@ def test_points_and_cents_give_the_same_evidence():
         "bayes-optimal",
         "rl3",
     ]
-    np.testing.assert_allclose(
-        *(cogfit.compare(data, models).log_evidence for data in (frame, cents)), atol=2e-3
-    )
+    in_points, in_cents = (cogfit.compare(data, models).log_evidence for data in (frame, cents))
+    np.testing.assert_allclose(in_points.drop(columns="rl3"), in_cents.drop(columns="rl3"), atol=1e-5)
+    # The search for a model that samples stops within this much of its optimum.
+    np.testing.assert_allclose(in_points.rl3, in_cents.rl3, atol=2 * ROUGH.tolerance)
 
 
 @pytest.mark.parametrize("name", ["rw-dual", "rw-decay+lapse", "kalman+sticky"])
