@@ -223,6 +223,18 @@ def _doubt_about(block: Column, people: People, keys: list[Array]) -> str:
     return "the trial numbers do not restart with it" if (apart & same_person).any() else ""
 
 
+def _check_for_stray_episode(column: Column) -> None:
+    """Among numbered episodes, NA or a slip on one row would silently become an episode of its own."""
+    indices, keys = column.keyed
+    words = [i for i, key in enumerate(keys) if key and as_integer(key) is None]
+    if 0 < len(words) <= len(keys) / 2:
+        counts = np.bincount(indices)
+        for word in words:
+            if keys[word] in MISSING or counts[word] == 1:
+                problem = "among numbered episodes. Correct it, or drop such rows with --where."
+                raise column.error(indices == word, problem)
+
+
 def _episodes(columns: list[Column], people: People) -> tuple[Array, Array | pd.Categorical]:
     """(rows,): the position of each row's episode among all episodes, and its label."""
     if not columns:
@@ -234,6 +246,7 @@ def _episodes(columns: list[Column], people: People) -> tuple[Array, Array | pd.
                 empty & np.isin(people.of_row, people.of_row[partly]),
                 f'so the row has no --episode. Fill it in. {_DROP} "{_filled(column)}".',
             )
+        _check_for_stray_episode(column)
     label = _combined([column.keyed[0] for column in columns])
     episode = _combined([people.of_row, label])
     first = _first_rows(episode)

@@ -315,6 +315,16 @@ def test_drift_is_not_taken_for_noise():
         (lambda t: t.assign(choice=t.choice.astype(int) - (t.participant > "3")), {}, "different keys"),
         (lambda t: t.assign(reward=(2 * t.reward - 1).groupby(t.participant).cumsum()), {}, "running total"),
         (lambda t: t.assign(reward=t.reward.groupby(t.index // 25).cumsum()), {}, "running total"),
+        (
+            lambda t: t.assign(episode=np.where(t.index < 2, "NA", t.index // 50)),
+            {},
+            "among numbered episodes",
+        ),
+        (
+            lambda t: t.assign(episode=np.where(t.index < 1, "#REF!", t.index // 50)),
+            {},
+            "among numbered episodes",
+        ),
         (lambda t: t.assign(forced=(t.choice.astype(int) - 1).where(t.index % 4 == 0)), {}, "--forced"),
         (
             lambda t: t.assign(choice=t.choice.map({"1": "L", "2": "R"}), right_pay=t.reward, left_pay=0),
