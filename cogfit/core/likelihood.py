@@ -18,7 +18,7 @@ def log_likelihoods(
     model: Learner, trials: Trials, participants: Array, params: Mapping[str, Array], seed: int
 ) -> Array:
     """(jobs,): the log-likelihood of each job's scored responses. ``params`` holds (jobs,) arrays."""
-    n_rows = np.diff(trials.offsets[trials.episode_offsets])[participants]
+    n_rows = np.diff(trials.row_offsets)[participants]
     block = np.cumsum(n_rows) // BLOCK_ROWS
     edges = [*np.flatnonzero(np.diff(block, prepend=-1)).tolist(), len(participants)]
     score = _score_each_lane if model.uses_choices else _score_shared_lanes
@@ -80,7 +80,7 @@ def _score_shared_lanes(
     model: Learner, trials: Trials, participants: Array, params: Mapping[str, Array], seed: int
 ) -> Array:
     pointwise = pointwise_log_likelihoods(model, trials, participants, params, seed)[1]
-    n_rows = np.diff(trials.offsets[trials.episode_offsets])[participants]
+    n_rows = np.diff(trials.row_offsets)[participants]
     return np.add.reduceat(pointwise, offsets_of(n_rows)[:-1])
 
 

@@ -88,6 +88,11 @@ class Design:
         return np.diff(self.offsets)
 
     @cached_property
+    def n_taught(self) -> Array:
+        """(episodes,): the number of trials with feedback in each."""
+        return np.add.reduceat(self.feedback, self.offsets[:-1], dtype=np.intp)
+
+    @cached_property
     def first_alike(self) -> Array:
         """(episodes,): the first episode that has the same stimuli, outcomes and feedback."""
         columns = np.vstack([*self.stimuli.values(), *self.outcomes.values(), self.feedback])
@@ -153,6 +158,11 @@ class Trials(Design):
     def episode_offsets(self) -> Array:
         """(participants + 1,): each participant's first episode, then the number of episodes."""
         return np.searchsorted(self.owner, np.arange(len(self.participants) + 1))
+
+    @cached_property
+    def row_offsets(self) -> Array:
+        """(participants + 1,): each participant's first stored row, then the number of rows."""
+        return self.offsets[self.episode_offsets]
 
     @cached_property
     def row_owner(self) -> Array:

@@ -93,7 +93,7 @@ def scorers(
     def values(block: Array) -> dict[str, Array]:
         return {**jobs[block].held, **space.from_cube(np.zeros((len(block), len(space.continuous))))}
 
-    first_row = trials.offsets[trials.episode_offsets]
+    first_row = trials.row_offsets
     n_rows = np.diff(first_row)[jobs.who]
     probe = Lanes(model, trials, trials.episode_offsets[jobs.who[:1]], values(every[:1]), seed, model.assess)
     edges |= np.diff(np.cumsum(n_rows) * next(iter(probe)).prediction.size // REPLAY_CELLS) > 0

@@ -20,7 +20,7 @@ LEAST_SPREAD = 1 / 16
 
 def trials_with_feedback(design: Design) -> int:
     """In the episode that has the most."""
-    return int(np.add.reduceat(design.feedback, design.offsets[:-1], dtype=np.intp).max())
+    return int(design.n_taught.max())
 
 
 def matched_environment(design: Design) -> Environment:

@@ -26,9 +26,8 @@ def distinct_tasks(design: Design) -> Array:
     )
     tasks: list[Array] = []
     versions: dict[bytes, list[Array]] = {}
-    n_taught = np.add.reduceat(design.feedback, design.offsets[:-1], dtype=np.intp)
     episodes = np.unique(design.first_alike)
-    for episode in episodes[np.argsort(-n_taught[episodes], kind="stable")]:
+    for episode in episodes[np.argsort(-design.n_taught[episodes], kind="stable")]:
         rows = np.arange(*design.offsets[episode : episode + 2].tolist())
         ranked = rows[np.lexsort([won[rows], *oriented[:, rows]])]
         known = versions.setdefault(oriented[:, ranked].tobytes(), [])
