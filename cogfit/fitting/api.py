@@ -65,7 +65,7 @@ def fit_all(
     seed: int = 0,
     progress: Progress | None = None,
 ) -> dict[str, Fit]:
-    """`fit` for several models, by the name typed. Every mistake is reported before the long work starts."""
+    """`fit` for several models, by the name typed. All are checked against the data before any is fitted."""
     trials, seed = as_trials(trials), checked_seed(seed)
     named = _named(models)
     overrides = Overrides(fix, bounds, priors)
