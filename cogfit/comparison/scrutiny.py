@@ -1,6 +1,6 @@
 """A verdict is conclusive only if it survives: beside guessing, and under every doubt about the evidence."""
 
-from collections.abc import Callable, Hashable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -24,6 +24,7 @@ PREFERENCE, PREFERENCE_MARGIN = "a fixed preference among the options", 0.01
 
 Table = Callable[[Array], Array]
 """Gives the (participants, columns) log evidence of the participants with these numbers."""
+Challenges = Iterator[tuple[Challenge, Array, Array]]
 
 
 class Approximation(NamedTuple):
@@ -65,6 +66,8 @@ class Scrutiny:
     """(participants,): the evidence for choosing each option at a fixed rate of one's own."""
     bic: Array | None = None
     """(participants, columns): the evidence by BIC, if cross-validation has so few trials that its priors decide."""
+    prior_gains: Table | None = None
+    """What the marginal likelihoods of some participants gain if the priors are fitted to them."""
     most_integrated: int = MOST_INTEGRATED
 
     @classmethod
@@ -101,7 +104,7 @@ class Scrutiny:
                 return replace(verdict, reason=Reason.GUESSING_LEADS, baseline=PREFERENCE, n_guessing=count)
         for challenge, _, table in self.challenges(favoured):
             other = self._beside_baseline(contest, table)
-            if not (other.settled and _claim(other) == _claim(verdict)):
+            if not challenge.is_survived(verdict, other):
                 reason = challenge.reason if verdict.conclusive else Reason.GUESSING_LEADS
                 return replace(verdict, reason=reason, challenge=challenge, otherwise=other)
         return verdict
@@ -142,7 +145,7 @@ class Scrutiny:
             return verdict
         return replace(verdict, reason=reason, baseline=self.phrase, n_guessing=self._count_guessing(table))
 
-    def challenges(self, favoured: Array | None) -> Iterator[tuple[Challenge, Array, Array]]:
+    def challenges(self, favoured: Array | None) -> Challenges:
         """Each with the positions of the participants whom it covers and their evidence, computed on demand.
 
         ``favoured`` flags the leader's columns. It is None for a finding that has no leader.
@@ -162,12 +165,20 @@ class Scrutiny:
                 size = len(sample) if len(sample) < len(rows) else None
                 table = approximation.marginal(rows[sample])
                 yield Challenge(Reason.APPROXIMATION, approximation.criterion, size), sample, table
+                yield from self._other_priors(favoured, sample, table)
+        else:
+            yield from self._other_priors(favoured, everybody, self.evidence[rows])
         for setting, changed in self.settings.items():
             yield Challenge(Reason.SETTING, setting), everybody, changed(rows)
 
-
-def _claim(verdict: Verdict) -> tuple[Hashable, ...]:
-    return (verdict.leader,) if verdict.conclusive else ()
+    def _other_priors(self, favoured: Array | None, sample: Array, marginal: Array) -> Challenges:
+        if self.prior_gains and favoured is not None and len(sample) > 1:
+            size = len(sample) if len(sample) < len(self.rows) else None
+            yield (
+                Challenge(Reason.PRIORS, sample=size),
+                sample,
+                marginal + self.prior_gains(self.rows[sample]),
+            )
 
 
 def _beyond_doubt(low: Array, high: Array, favoured: Array) -> bool:

@@ -17,6 +17,7 @@ from cogfit.core.responses import CHOICE
 from cogfit.core.trials import Trials
 from cogfit.core.varying import without_level
 from cogfit.fitting import Fit
+from cogfit.fitting.adapted_priors import PosteriorDraws
 from cogfit.fitting.baseline import baseline_fit, is_baseline
 from cogfit.fitting.held_out import folds
 from cogfit.fitting.marginal import rough_log_marginals
@@ -45,6 +46,7 @@ class SecondLooks:
         self.integrated = np.zeros(self.evidence.shape, dtype=bool)
         criterion = fitted.criterion if fitted.criterion in CRITERIA else "bic"
         self._marginal = self.fitted.log_evidence_by(criterion).to_numpy(copy=True)
+        self._draws = [PosteriorDraws() for _ in fits]
         self._changed: dict[str, Array] = {}
 
     def scrutiny(self) -> Scrutiny:
@@ -68,6 +70,7 @@ class SecondLooks:
             approximation,
             self._preference if fitted.criterion in CRITERIA else None,
             fitted.log_evidence_by("bic").to_numpy() if is_thin else None,
+            self._prior_gains if approximation or fitted.criterion == "integrated" else None,
         )
 
     def in_full(self) -> dict[str, Array]:
@@ -110,10 +113,17 @@ class SecondLooks:
     def _marginal_of(self, rows: Array) -> Array:
         wanted = contested(*self._range) & ~self.integrated
         wanted &= np.isin(np.arange(len(wanted)), rows)[:, None]
-        found = rough_log_marginals(list(self.fitted.fits.values()), wanted)
+        found = rough_log_marginals(list(self.fitted.fits.values()), wanted, self._draws)
         self._marginal = np.where(wanted & ~np.isnan(found), found, self._marginal)
         self.integrated |= wanted
         return self._marginal[rows]
+
+    def _prior_gains(self, rows: Array) -> Array:
+        if self.fitted.criterion == "integrated":
+            for fit, draws in zip(self.fitted.fits.values(), self._draws, strict=True):
+                for sample in fit.independent_posterior.samples:
+                    draws.add(sample.problem, sample.scores)
+        return np.column_stack([draws.gains(rows) for draws in self._draws])
 
     def _changed_for(self, setting: str, rows: Array) -> Array:
         if setting not in self._changed:

@@ -33,6 +33,7 @@ class Reason(StrEnum):
     MONTE_CARLO = "monte_carlo"
     SETTING = "setting"
     APPROXIMATION = "approximation"
+    PRIORS = "priors"
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,12 @@ class Challenge:
     instead: str = "the marginal likelihood"
     """What replaces the criterion."""
 
+    def is_survived(self, verdict: "Verdict", otherwise: "Verdict") -> bool:
+        if self.reason is Reason.PRIORS:
+            # Fitted priors let a model mimic any that it contains, so even a true lead can become narrow.
+            return otherwise.leader == verdict.leader or not verdict.conclusive
+        return otherwise.settled and otherwise._claim == verdict._claim
+
     def cause(self, finding: str) -> str:
         """Reads on with what is found under this challenge."""
         if self.reason is Reason.SETTING:
@@ -55,6 +62,8 @@ class Challenge:
         if self.reason is Reason.MONTE_CARLO:
             return f"{finding} is within the evidence's Monte Carlo error: allowing for it"
         whom = f" of a sample of {self.sample:,} participants" if self.sample else ""
+        if self.reason is Reason.PRIORS:
+            return f"the priors may have made {finding}: by the marginal likelihood{whom} under fitted priors"
         flaw = f"{self.subject.upper()}'s charge for parameters"
         if self.subject == "cv":
             flaw = "cross-validation's estimates from so few trials"
@@ -95,6 +104,10 @@ class Verdict:
     def settled(self) -> bool:
         """Whether it is conclusive, or just as clear that no model beats guessing."""
         return self.conclusive or self.reason is Reason.GUESSING
+
+    @property
+    def _claim(self) -> tuple[Hashable, ...]:
+        return (self.leader,) if self.conclusive else ()
 
     @property
     def is_individual(self) -> bool:

@@ -10,6 +10,7 @@ from cogfit.core.arrays import Array
 from cogfit.core.likelihood import log_likelihoods
 from cogfit.core.params import Param
 from cogfit.core.priors import Prior
+from cogfit.fitting.adapted_priors import KEPT_DRAWS, PosteriorDraws
 from cogfit.fitting.blockwise import Arrays, attempted
 from cogfit.fitting.fitted_model import Fit
 from cogfit.fitting.posterior import integral_of
@@ -56,8 +57,11 @@ def with_priors_in_bounds(fit: Fit) -> Fit:
     return fit.within(spaces)
 
 
-def rough_log_marginals(fits: Sequence[Fit], wanted: Array) -> Array:
-    """(participants, fits), where the flags of that shape ask for it. NaN elsewhere, and where it fails."""
+def rough_log_marginals(fits: Sequence[Fit], wanted: Array, draws: Sequence[PosteriorDraws] = ()) -> Array:
+    """(participants, fits), where the flags of that shape ask for it. NaN elsewhere, and where it fails.
+
+    The posteriors that come with it are added to each fit's ``draws``.
+    """
     result, columns, problems = np.full(wanted.shape, np.nan), [], []
     for column, fit in enumerate(fits):
         for whole in with_priors_in_bounds(fit).problems:
@@ -72,6 +76,8 @@ def rough_log_marginals(fits: Sequence[Fit], wanted: Array) -> Array:
         columns, attempted(_log_marginal, problems, description, None, EFFORT), strict=True
     ):
         result[done.problem.members, column] = done.arrays.get("log_marginal", ())
+        if draws and "scores" in done.arrays:
+            draws[column].add(done.problem, done.arrays["scores"])
     return result
 
 
@@ -91,5 +97,8 @@ def _log_marginal(problem: Problem, position: Array, estimates: Array, maximum: 
         values = dict(zip(rough.params, estimates.T, strict=True))
         shift = maximum - log_likelihoods(rough, problem.trials, problem.members, values, problem.seed)
     target = SAMPLING_ERROR if len(problem.space.continuous) > 1 else GRID_ERROR
-    by_level = integral_of(problem, position, target, rough=True).log_value
-    return {"log_marginal": logsumexp(by_level, axis=0) - np.log(len(by_level)) + shift}
+    by_level, *_, scores = integral_of(problem, position, target, rough=True)
+    return {
+        "log_marginal": logsumexp(by_level, axis=0) - np.log(len(by_level)) + shift,
+        "scores": scores[by_level.argmax(axis=0), np.arange(len(position)), :KEPT_DRAWS],
+    }

@@ -70,6 +70,11 @@ def selection_sentences(cite: Citations, result: Comparison, stated_priors: str)
     sentences += survival_sentences(
         result.fits, result.criterion, stated_priors, with_priors=result.n_integrated > 0
     )
+    if len(selection.log_evidence) > 1 and (result.n_integrated or result.criterion == "integrated"):
+        sentences.append(
+            "The model also had to stay ahead when each participant's marginal likelihood was computed under "
+            "priors that were fitted to the other participants by expectation maximisation."
+        )
     if has_thin_folds(result):
         sentences.append(
             "Since the folds left few trials to estimate from, a lead also had to hold under BIC and under the "

@@ -53,6 +53,23 @@ def test_cross_validation_on_few_trials_names_no_wrong_model():
     assert not second_looks.has_thin_folds(cogfit.compare(people(rw=2), ["wsls", "rw"], evidence="cv"))
 
 
+def test_priors_that_happen_to_suit_the_people_name_no_wrong_model():
+    design = cogfit.sample_trials(cogfit.Bandit("reversal", trials=10), 1, 150, 1)
+    frame = cogfit.get_model("wsls").simulate(design, {"stay_after_win": 0.9, "shift_after_loss": 0.55}, 1)
+    result = cogfit.compare(frame, ["wsls", "rw"], evidence="integrated")
+    assert result.group.pxp[1] > 0.99
+    assert (result.conclusive, result.finding.reason) == (False, "priors")
+    assert "under fitted priors, wsls leads" in result.verdict
+
+
+def test_the_default_verdict_is_checked_against_other_priors_too():
+    design = cogfit.sample_trials(cogfit.Bandit("reversal", trials=20), 1, 100, 1)
+    truth = {"learning_rate": 0.4, "inverse_temperature": 14, "lapse": 0.2}
+    result = cogfit.compare(cogfit.get_model("rw+lapse").simulate(design, truth, 1), ["rw", "rw+lapse"])
+    assert (result.leader, result.finding.reason) == ("rw", "priors")
+    assert result.finding.otherwise.leader == "rw+lapse"
+
+
 def test_true_learners_are_still_supported():
     result = cogfit.compare(people(rw=30), ["rw", "wsls"])
     assert (result.conclusive, result.leader) == (True, "rw")
