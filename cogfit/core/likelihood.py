@@ -1,7 +1,6 @@
 """Predictions and log-likelihoods for a batch of jobs. A job is one participant under one parameter set."""
 
 from collections.abc import Mapping
-from functools import partial
 from itertools import pairwise, starmap
 from typing import Literal
 
@@ -17,6 +16,8 @@ BLOCK_ROWS = 2**20
 COUNTED_ROWS = 32
 ROWS_AT_ONCE = 2**13
 """For a model without memory."""
+PARTS = 64
+"""A power of two."""
 
 
 def log_likelihoods(
@@ -25,16 +26,16 @@ def log_likelihoods(
     participants: Array,
     params: Mapping[str, Array],
     seed: int,
-    steps: int | None = None,
+    in_parts: bool = False,
 ) -> Array:
     """(jobs,): the log-likelihood of each job's scored responses. ``params`` holds (jobs,) arrays.
 
-    With ``steps``, only so many trials of each episode count.
+    ``in_parts`` deals the trials out to (PARTS, jobs) sums.
     """
-    if not steps and model.memoryless and not any(param.levels for param in model.params.values()):
-        return _gaps_ruled_out(model, _score_at_once(model, trials, participants, params, seed))
-    shared = not steps and _shares_lanes(model, trials)
-    score = _score_shared_lanes if shared else partial(_score_each_lane, steps=steps)
+    if model.memoryless and not any(param.levels for param in model.params.values()):
+        return _gaps_ruled_out(model, _score_at_once(model, trials, participants, params, seed, in_parts))
+    shared = _shares_lanes(model, trials)
+    score = _score_shared_lanes if shared else _score_each_lane
     # Side by side, one participant's jobs find their rows in the cache. Sharing needs the callers' order.
     order = np.arange(len(participants)) if shared else np.argsort(participants, kind="stable")
     n_rows = np.diff(trials.row_offsets)[participants[order]]
@@ -43,11 +44,11 @@ def log_likelihoods(
         n_rows = np.minimum(n_rows, COUNTED_ROWS * np.diff(trials.episode_offsets)[participants[order]])
     block = np.cumsum(n_rows) // BLOCK_ROWS
     edges = [*np.flatnonzero(np.diff(block, prepend=-1)).tolist(), len(participants)]
-    result = np.empty(len(participants))
+    result = np.empty((*[PARTS] * in_parts, len(participants)))
     for start, stop in pairwise(edges):
         jobs = order[start:stop]
         values = {name: array[jobs] for name, array in params.items()}
-        result[jobs] = score(model, trials, participants[jobs], values, seed)
+        result[..., jobs] = score(model, trials, participants[jobs], values, seed, in_parts)
     return _gaps_ruled_out(model, result)
 
 
@@ -87,8 +88,26 @@ def _log_density(trials: Trials, rows: Array, table: Array, slots: Array) -> Arr
     return log_density if trials.all_scored else np.where(trials.scored.take(rows), log_density, 0.0)
 
 
+def _sums(rows: Array, pointwise: Array, n_rows: Array, in_parts: bool) -> Array:
+    """Of jobs whose rows lie end to end."""
+    if not in_parts:
+        return np.add.reduceat(pointwise, offsets_of(n_rows)[:-1])
+    cells = _cells(rows, np.arange(len(n_rows)).repeat(n_rows), len(n_rows))
+    return np.bincount(cells, pointwise, PARTS * len(n_rows)).reshape(PARTS, -1)
+
+
+def _cells(rows: Array, job: Array, n_jobs: int) -> Array:
+    """Where rows are summed in a flat (PARTS, jobs) table."""
+    return (rows & (PARTS - 1)) * n_jobs + job
+
+
 def _score_at_once(
-    model: Learner, trials: Trials, participants: Array, params: Mapping[str, Array], seed: int
+    model: Learner,
+    trials: Trials,
+    participants: Array,
+    params: Mapping[str, Array],
+    seed: int,
+    in_parts: bool,
 ) -> Array:
     first, n_rows = trials.row_offsets[participants], np.diff(trials.row_offsets)[participants]
     edges = np.flatnonzero(np.diff(np.cumsum(n_rows) // ROWS_AT_ONCE, prepend=-1)).tolist()
@@ -96,7 +115,7 @@ def _score_at_once(
     alike = {
         name for name, values in params.items() if np.array_equal(values[1:], values[:-1], equal_nan=True)
     }
-    result = np.empty(len(participants))
+    result = np.empty((*[PARTS] * in_parts, len(participants)))
     for jobs in starmap(slice, pairwise([*edges, len(participants)])):
         rows = ragged_range(first[jobs], n_rows[jobs])
         values = {
@@ -105,7 +124,7 @@ def _score_at_once(
         }
         predicted = predicted_at_once(model, trials, rows, values, seed)
         pointwise = _log_density(trials, rows, predicted, np.arange(len(rows)))
-        result[jobs] = np.add.reduceat(pointwise, offsets_of(n_rows[jobs])[:-1])
+        result[..., jobs] = _sums(rows, pointwise, n_rows[jobs], in_parts)
     return result
 
 
@@ -115,27 +134,36 @@ def _score_each_lane(
     participants: Array,
     params: Mapping[str, Array],
     seed: int,
-    steps: int | None,
+    in_parts: bool,
 ) -> Array:
     episodes, counts = trials.episodes_of(participants)
     job = np.repeat(np.arange(len(participants)), counts)
-    lanes = Lanes(
-        model, trials, episodes, {name: v.repeat(counts) for name, v in params.items()}, seed, None, steps
-    )
-    total = np.zeros(len(episodes))
-    slots = np.arange(MAX_LANES)
+    lanes = Lanes(model, trials, episodes, {name: v.repeat(counts) for name, v in params.items()}, seed)
+    job, n_jobs, slots = job[lanes.order], len(participants), np.arange(MAX_LANES)
+    total = np.zeros(PARTS * n_jobs if in_parts else len(episodes))
     for some, rows, predicted in lanes.stretches():
         pointwise, n = _log_density(trials, rows, predicted, slots[: len(rows)]), some.stop - some.start
-        total[some] += pointwise if len(rows) == n else pointwise.reshape(-1, n).sum(axis=0)
-    return np.bincount(job[lanes.order], weights=total, minlength=len(participants))
+        if in_parts:
+            np.add.at(
+                total,
+                _cells(rows.reshape(-1, n), job[some], n_jobs).ravel(),
+                pointwise.astype(float, copy=False),
+            )
+        else:
+            total[some] += pointwise if len(rows) == n else pointwise.reshape(-1, n).sum(axis=0)
+    return total.reshape(PARTS, n_jobs) if in_parts else np.bincount(job, total, n_jobs)
 
 
 def _score_shared_lanes(
-    model: Learner, trials: Trials, participants: Array, params: Mapping[str, Array], seed: int
+    model: Learner,
+    trials: Trials,
+    participants: Array,
+    params: Mapping[str, Array],
+    seed: int,
+    in_parts: bool,
 ) -> Array:
-    pointwise = pointwise_log_likelihoods(model, trials, participants, params, seed)[1]
-    n_rows = np.diff(trials.row_offsets)[participants]
-    return np.add.reduceat(pointwise, offsets_of(n_rows)[:-1])
+    rows, pointwise = pointwise_log_likelihoods(model, trials, participants, params, seed)
+    return _sums(rows, pointwise, np.diff(trials.row_offsets)[participants], in_parts)
 
 
 def _predict_distinct_lanes(

@@ -47,7 +47,7 @@ class Lanes:
 
     Iterating runs the model. ``Step.lanes`` counts in sorted order; ``order`` maps that to the given order.
     The update reads the trial only after its step was consumed, which lets a simulation fill it in.
-    ``output`` is computed in place of the model's prediction, and episodes are left after ``steps`` trials.
+    ``output`` is computed in place of the model's prediction.
     """
 
     def __init__(
@@ -58,7 +58,6 @@ class Lanes:
         params: Mapping[str, Array],
         seed: int,
         output: Output | None = None,
-        steps: int | None = None,
     ) -> None:
         self._output = output or (
             lambda p, state, trial: trials.kind.on_offer(model.predict(p, state, trial), trial)
@@ -81,7 +80,7 @@ class Lanes:
                 discrete.append(rungs.below(params[name])[0])
         self.order = np.lexsort([-trials.lengths[episodes], *discrete])
         episodes, in_order = episodes[self.order], bool((np.diff(self.order) == 1).all())
-        self._starts, self._lengths = trials.offsets[episodes], trials.lengths[episodes].clip(0, steps)
+        self._starts, self._lengths = trials.offsets[episodes], trials.lengths[episodes]
         self._params = params if in_order else {name: values[self.order] for name, values in params.items()}
         changes = np.zeros(max(len(episodes) - 1, 0), dtype=bool)
         for values in discrete:

@@ -19,6 +19,19 @@ def bare(trials: Trials) -> Trials:
     )
 
 
+def excerpts(trials: Trials, longest: int, n_rows: int) -> Trials:
+    """Pieces of episodes, each an episode itself, which are spread evenly and hold about so many rows a person."""
+    starts = np.flatnonzero(trials.trial_numbers % (longest * trials.stages) == 0)
+    lengths, owner = np.diff(starts, append=trials.n_rows), trials.row_owner[starts]
+    number = np.arange(len(starts)) - np.searchsorted(owner, owner)
+    share = np.minimum(n_rows / np.diff(trials.row_offsets), 1)[owner]
+    kept = np.floor(number * share) > np.floor((number - 1) * share)
+    rows = ragged_range(starts[kept], lengths[kept])
+    return replace(
+        bare(trials), offsets=offsets_of(lengths[kept]), owner=owner[kept], **columns_at(trials, rows)
+    )
+
+
 def rows_of(trials: Trials, participants: Array) -> Array:
     """These participants' stored rows, end to end."""
     return ragged_range(trials.row_offsets[participants], np.diff(trials.row_offsets)[participants])

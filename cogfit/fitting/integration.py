@@ -8,7 +8,7 @@ from scipy.special import gammaincinv, logsumexp, ndtri
 
 from cogfit.core.arrays import Array
 from cogfit.fitting.climbing import ROUGH, Maximum
-from cogfit.fitting.derivatives import Objective, hessian_at
+from cogfit.fitting.derivatives import Objective, measured
 from cogfit.fitting.lattice import lattices
 from cogfit.fitting.optimiser import maximise
 
@@ -93,7 +93,7 @@ def by_sampling(
 
     jobs = np.arange(n_jobs)
     centre = posterior_mode(likelihood, n_jobs, dimensions, n_screened, PATIENCE).point
-    hessian = hessian_at(_in_cube(likelihood), jobs, (centre / REACH + 1) / 2, ROUGH.stencil)
+    hessian = measured(_in_cube(likelihood), jobs, (centre / REACH + 1) / 2, ROUGH.stencil)[2]
     precision, axes = np.linalg.eigh(-hessian / (2 * REACH) ** 2)
     covariance = (axes / np.maximum(precision, 1)[:, None]) @ axes.mT
     result = Integral(

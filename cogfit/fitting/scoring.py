@@ -56,11 +56,11 @@ class Scorer:
     jobs: Jobs
     seed: int
 
-    def __call__(self, jobs: Array, continuous: Mapping[str, Array], steps: int | None = None) -> Array:
+    def __call__(self, jobs: Array, continuous: Mapping[str, Array], in_parts: bool = False) -> Array:
         chosen = self.jobs[jobs]
         values = {**chosen.held, **continuous}
-        result = log_likelihoods(self.stand_in, self.trials, chosen.who, values, self.seed, steps)
-        if len(broken := np.flatnonzero(~(result < np.inf))):
+        result = log_likelihoods(self.stand_in, self.trials, chosen.who, values, self.seed, in_parts)
+        if len(broken := np.nonzero(~(result < np.inf))[-1]):
             at = ", ".join(f"{name}={values[name][broken[0]]:.4g}" for name in self.model.params)
             raise ModelError(
                 f"{self.model} has no valid likelihood for participant "

@@ -38,6 +38,8 @@ class Hints:
     It is given each job's participant and held values, and the bounds of the searched parameters, those of rules
     and terms included. It returns None for any that it does not cover.
     """
+    jumps_with: str = ""
+    """A positive parameter with which the likelihood jumps, so that it must be tried at very many values."""
     regression_weights: tuple[str, ...] = ()
     """The weights, if a `Staged` model's response is a regression on its assessment."""
     steep: bool = False

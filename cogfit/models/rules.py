@@ -52,7 +52,7 @@ def _bias(p: Values, probabilities: Array, trial: Stimulus) -> Array:
     return tilted(probabilities, p.bias * trial.listed_first)
 
 
-_LOG_ODDS = Param(-5, 5, limits=(-100, 100), prior="normal(0, 1.5)")
+_LOG_ODDS = Param(-5, 5, limits=(-100, 100), prior="normal(0, 1.5)", even_below=2)
 
 RULES = {
     "lapse": ResponseRule("guesses on a share of trials", {"lapse": Param.rate(default=0.05)}, _lapse),
@@ -65,7 +65,7 @@ RULES = {
     "kernel": ResponseRule(
         "adds to the log odds of an option by its share of recent choices",
         {
-            "kernel_weight": Param(-10, 10, limits=(-100, 100), prior="normal(0, 2)"),
+            "kernel_weight": Param(-10, 10, limits=(-100, 100), prior="normal(0, 2)", even_below=2),
             "kernel_rate": Param.rate(default=0.3),
         },
         None,

@@ -75,9 +75,3 @@ def test_stages_stimuli_and_terms_are_scored_as_trial_by_trial(task, name, readi
     fit = cogfit.fit(cogfit.read_trials(ragged(task, name.split("+")[0]), **reading), name)
     (problem,) = fit.problems
     assert_as_trial_by_trial(problem.model, problem.trials)
-
-
-def test_the_first_steps_of_each_episode_can_be_scored_alone():
-    frame, model = ragged(cogfit.Bandit("reversal", trials=100), "rw"), Learner().with_(calls=[])
-    found = log_likelihoods(model, cogfit.read_trials(frame), np.arange(3), {"rate": np.full(3, 0.3)}, 0, 45)
-    assert_allclose(found, model.log_likelihood(frame[frame.trial <= 45]))

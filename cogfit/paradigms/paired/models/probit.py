@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -15,11 +14,12 @@ from cogfit.core.trials import Design
 from cogfit.models.base import Model
 from cogfit.models.hints import Hints
 from cogfit.paradigms.paired.models.feedback import SIGMA, FeedbackLearner, first_to_differ, winner_sign
-from cogfit.paradigms.paired.models.jumps import JUMPY_SCREEN, jumpy_peaks
 from cogfit.paradigms.paired.models.variational import updated
 from cogfit.paradigms.paired.network import lead
 from cogfit.paradigms.paired.outcome_rule import OutcomeRule
 
+JUMPY_SCREEN = 512
+"""Following the best candidate makes the likelihood jump with sigma, so only a dense screen finds its peak."""
 TIED_EVIDENCE = 2e-5
 """Nats within which candidates count as tied; the updates are accurate to about this."""
 
@@ -190,9 +190,7 @@ class SingleCue(ProbitLearners):
 
     @property
     def hints(self) -> Hints:
-        return (
-            replace(super().hints, peaks=partial(jumpy_peaks, self)) if self.screen_points else super().hints
-        )
+        return replace(super().hints, jumps_with="sigma") if self.screen_points else super().hints
 
     def inputs(self, cues: Array) -> Array:
         return cues[:1, None] if self.bound_rule.ranked else cues[:, None]
@@ -240,7 +238,7 @@ class StrategySelection(FeedbackLearner):
 
     @property
     def hints(self) -> Hints:
-        return replace(super().hints, peaks=partial(jumpy_peaks, self))
+        return replace(super().hints, jumps_with="sigma")
 
     def _split(self, state: State) -> list[tuple[Model, State]]:
         return [
