@@ -27,6 +27,8 @@ from cogfit.models.hints import per_participant
 
 UNFINISHED_SEARCH = 10.0
 """Nats that a search which did not converge is taken to have missed at most."""
+CHECK_ERROR = 0.04
+"""In nats, for an integral that only checks a verdict."""
 FEWEST_PER_PARAMETER = 10
 """Cross-validation that estimates a parameter from fewer trials mostly tests the priors and the estimates' luck."""
 
@@ -191,7 +193,7 @@ def _refitted(fit: Fit, setting: str) -> Fit:
         return fit
     remedy = f"That is with {setting} at {SETTING_FACTOR} times its value. Leave them out with --where"
     refit = maximum_likelihood(fit.within(spaces).problems, fit.trials, remedy)[fit.name]
-    return replace(refit, covariates=fit.covariates)
+    return replace(refit, covariates=fit.covariates, integration_error=CHECK_ERROR)
 
 
 def _scaled(space: Space, setting: str) -> Space:

@@ -14,7 +14,7 @@ from cogfit.fitting.arviz_export import to_arviz
 from cogfit.fitting.held_out import held_out
 from cogfit.fitting.hierarchy import Hierarchy, hierarchy_of
 from cogfit.fitting.ladder_places import by_rung, places_of, strategy_sentence
-from cogfit.fitting.posterior import Posterior, independent_samples
+from cogfit.fitting.posterior import TARGET_ERROR, Posterior, independent_samples
 from cogfit.fitting.predicting import predicted
 from cogfit.fitting.problem import Problem
 from cogfit.fitting.reportable import Reportable
@@ -65,6 +65,8 @@ class Fit(Reportable):
     hierarchical: bool = False
     covariates: pd.DataFrame | None = field(default=None, repr=False)
     """What the hierarchy's means depend on, beside the groups."""
+    integration_error: float = field(default=TARGET_ERROR, repr=False)
+    """At which the independent posteriors stop, in nats of log evidence."""
 
     @property
     def seed(self) -> int:
@@ -104,7 +106,7 @@ class Fit(Reportable):
     def independent_posterior(self) -> Posterior:
         """Each participant alone, under the declared priors. Like what follows, it is computed on first use."""
         with blamed_on(self.name), running(self.running):
-            return Posterior(self.name, independent_samples(self.problems))
+            return Posterior(self.name, independent_samples(self.problems, self.integration_error))
 
     @cached_property
     def hierarchy(self) -> Hierarchy:

@@ -15,8 +15,8 @@ from cogfit.fitting.optimiser import maximise
 DRAWS = 1000
 REACH = 6.0
 """Prior standard deviations on either side that are searched and integrated."""
-ROUND_SIZE, MAX_ROUNDS = 256, 7
-"""Importance sampling doubles its sample in every round."""
+ROUNDS = (256, 256, 512, 512, 512, 1024, 1024, 2048, 2048, 4096, 4096)
+"""The draws that each round of importance sampling adds."""
 PATIENCE = 10
 """The mode only centres the first proposal, so climbs that trail the best are given up early."""
 TAIL = 5
@@ -105,8 +105,7 @@ def by_sampling(
         np.empty((n_jobs, 0)),
         np.empty((n_jobs, 0)),
     )
-    for round_number in range(MAX_ROUNDS):
-        size = max(points.shape[1], ROUND_SIZE)
+    for size in ROUNDS:
         uniform = qmc.Sobol(dimensions + 1, seed=rng).random(size).clip(1e-12, 1 - 1e-12)
         # Each job shifts the points its own way. Shared errors would not average out in a hierarchy.
         shifted = (uniform[:, 1:] + rng.random((len(jobs), 1, dimensions))) % 1
@@ -126,7 +125,7 @@ def by_sampling(
         effective = 1 / (weight**2).sum(axis=1)
         error = np.sqrt((1 / effective - 1 / points.shape[1]).clip(0))
         done = ((error < target) & (effective > min(0.5 / target**2, DRAWS))) | (
-            round_number == MAX_ROUNDS - 1
+            points.shape[1] == sum(ROUNDS)
         )
         for array, found in zip(result, (total, error, effective), strict=False):
             array[jobs] = found

@@ -69,9 +69,9 @@ class Sample(NamedTuple):
         return discrete | space.from_scores(self.scores)
 
 
-def _independent(problem: Problem, position: Array) -> Arrays:
+def _independent(problem: Problem, position: Array, target: Array) -> Arrays:
     """The discrete levels' posteriors are mixed by their evidence."""
-    integral = integral_of(problem, position, TARGET_ERROR, rough=False)
+    integral = integral_of(problem, position, float(target[0]), rough=False)
     joint = integral.log_value - np.log(len(integral.log_value))
     total = logsumexp(joint, axis=0)
     with np.errstate(invalid="ignore"):
@@ -89,11 +89,14 @@ def _independent(problem: Problem, position: Array) -> Arrays:
     return {"level": level.astype(np.int32), "scores": scores, "diagnostics": diagnostics}
 
 
-def independent_samples(problems: Sequence[Problem]) -> list[Sample]:
+def independent_samples(problems: Sequence[Problem], target: float = TARGET_ERROR) -> list[Sample]:
     """Under the declared priors, with equal weight on every discrete level."""
     found = computed(
         _independent,
-        [problem.with_given(position=np.arange(len(problem.members))) for problem in problems],
+        [
+            each.with_given(position=np.arange(len(each.members)), target=np.full(len(each.members), target))
+            for each in problems
+        ],
         f"Computing the posteriors of {problems[0].name}",
         effort=EFFORT,
     )
