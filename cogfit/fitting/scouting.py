@@ -22,7 +22,7 @@ of the very bounds, where a user's model may have no likelihood."""
 NEIGHBOURS = 2
 """A screened point is preferred as a start if it beats so many."""
 FIRST_RADIUS, SAME_PLACE = 0.15, 0.02
-PATIENCE, MARGIN = 4, 2.0
+PATIENCE, MARGIN = 4, 5.0
 """A scout drops out if so many more steps like its last would leave it this many nats behind."""
 SETTLED = 3e-3
 """A scout rests when its step promises less than this."""

@@ -1,5 +1,7 @@
 """How many points a search screens, and from how many it climbs."""
 
+import math
+
 from cogfit.fitting.space import Space
 from cogfit.models.base import Model, response_params
 
@@ -24,4 +26,4 @@ def race_size(model: Model, space: Space) -> tuple[int, int]:
     n_screened = screen_size(model, space)
     if model.hints.starts:
         return max(2 * n_screened, POINTS_PER_SCOUT * model.hints.starts), model.hints.starts
-    return n_screened, min(max(n_screened // POINTS_PER_SCOUT, 1), MOST_SCOUTS)
+    return n_screened, min(math.ceil(n_screened / POINTS_PER_SCOUT), MOST_SCOUTS)
