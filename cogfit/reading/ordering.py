@@ -13,7 +13,7 @@ from cogfit.reading.advice import keeping_filled, naming
 from cogfit.reading.column import MISSING, Column, as_integer, label_key
 from cogfit.reading.flags import PARTICIPANT
 from cogfit.reading.names import BLOCK_NAMES, SESSION_NAMES, matching
-from cogfit.reading.roles import Roles
+from cogfit.reading.roles import Finding, Roles
 
 _DROP = "If such rows are not trials, drop them with"
 
@@ -157,6 +157,7 @@ def ordering_of(roles: Roles, people: People, blocks_restart: bool) -> Ordering:
         restarts_allowed = roles.given.get("episode") == [] and "trial" not in roles.given
         if not (restarts_allowed and _only_restarts(roles, rank, keys[0])):
             raise _repeated_trial(roles, people, trial_columns, order, repeated)
+        _doubt_one_person(roles, trial_columns[0])
         roles.notes.append(f"{quoted(trial_columns[0].name)} restarts, so trials are kept in file order.")
         roles.used.add(trial_columns[0].name)
         trial_columns, keys = [], []
@@ -180,6 +181,18 @@ def ordering_of(roles: Roles, people: People, blocks_restart: bool) -> Ordering:
         problem = "and every row has another value, so it seems to number rows. Use --participant COLUMN"
         raise people.columns[0].error(np.ones(1), f"{problem}, or --participant none.")
     return Ordering(order, offsets, labels, _trial_labels(trial_columns, order, offsets))
+
+
+def _doubt_one_person(roles: Roles, restarting: Column) -> None:
+    has_blocks = "episode" in roles.settings or matching(roles.table.names, (*BLOCK_NAMES, *SESSION_NAMES))
+    if roles.assumes_one_person and not has_blocks:
+        roles.findings.append(
+            Finding(
+                (),
+                f"All rows would be one participant's, but {quoted(restarting.name)} restarts, as for a new person.",
+                "Name the column of people with --participant, or add --participant none if there is just one.",
+            )
+        )
 
 
 def _trial_key(column: Column, people: People, named: bool) -> Array:

@@ -10,11 +10,11 @@ from cogfit.core.errors import DataError
 from cogfit.core.responses import CHOICE
 from cogfit.core.text import counted, listed, printable
 from cogfit.core.trials import Trials
-from cogfit.reading.advice import in_expression, marking_missing
+from cogfit.reading.advice import entries, in_expression, marking_missing
 from cogfit.reading.column import Column
 from cogfit.reading.expressions import Expression
 from cogfit.reading.extremes import evident_codes
-from cogfit.reading.flags import DEADLINE, NONE, RT
+from cogfit.reading.flags import DEADLINE, NONE, RT, Role
 from cogfit.reading.names import matching
 
 SURELY_SECONDS, SURELY_MILLISECONDS = 20.0, 100.0
@@ -24,6 +24,10 @@ SLOW_FACTOR, NEVER_SLOW = 10.0, 5.0
 """A time is left out if it is this many times its participant's median, and longer than so many seconds."""
 FENCE, NEVER_FAST = 1.5, 0.3
 """Or if it is below Tukey's fence on its participant's log times, and shorter than so many seconds."""
+SYMMETRY = 0.85
+"""The first quartile is taken to be at least this share of the third's mirror image in the median."""
+FENCE_ROUNDS = 8
+"""The fence is drawn again without the times that it has left out."""
 MANY_LOST, EDGE, FEWEST_AT_EDGE = 0.02, 0.05, 5
 """A deadline is assumed if it costs this share of trials, and times still occur in this last share of the range."""
 FEW_EXCLUDED = 0.5
@@ -50,7 +54,7 @@ def with_times(trials: Trials) -> Trials:
     medians = pd.Series(known).groupby(owner).transform("median").to_numpy()
     units = _units(column, medians, trials.reading.spec.get("rt_unit"))
     slow = known > np.maximum(SLOW_FACTOR * medians, NEVER_SLOW * units)
-    fast = known < np.minimum(_lower_fence(known, owner), NEVER_FAST * units)
+    fast = _anticipations(known, owner, NEVER_FAST * units)
     seconds = np.where(slow | fast, np.nan, known / units)
     deadlines, guess = _deadlines(trials, seconds, units)
     late = np.zeros(len(seconds), dtype=bool) if deadlines is None else seconds >= deadlines
@@ -83,11 +87,19 @@ def with_times(trials: Trials) -> Trials:
     )
 
 
-def _lower_fence(times: Array, owner: Array) -> Array:
+def _anticipations(times: Array, owner: Array, at_most: Array) -> Array:
     """A few anticipations outweigh the contaminants' thin density, and pull the non-decision time to 0."""
-    own = pd.Series(times).groupby(owner)
-    first, third = (own.transform("quantile", level).to_numpy() for level in (0.25, 0.75))
-    return first * (first / third) ** FENCE
+    fence, early = np.zeros(len(times)), np.zeros(len(times), dtype=bool)
+    for _ in range(FENCE_ROUNDS):
+        own = pd.Series(np.where(early, np.nan, times)).groupby(owner)
+        first, median, third = (own.transform("quantile", level).to_numpy() for level in (0.25, 0.5, 0.75))
+        # Many anticipations take the first quartile with them.
+        first = np.maximum(first, SYMMETRY * median**2 / third)
+        fence = np.minimum(np.fmax(fence, first * (first / third) ** FENCE), at_most)
+        if np.array_equal(times < fence, early):
+            break
+        early = times < fence
+    return early
 
 
 def _deadlines(trials: Trials, seconds: Array, units: Array) -> tuple[Array | None, list[str]]:
@@ -95,7 +107,7 @@ def _deadlines(trials: Trials, seconds: Array, units: Array) -> tuple[Array | No
     table, timed = trials.table, ~np.isnan(seconds)
     if not timed.any():
         return None, []
-    usual = map(in_expression, matching(table.names, DEADLINE.usual))
+    usual = map(in_expression, _usual(trials, DEADLINE))
     stated = trials.reading.spec.get("deadline") or next(usual, None)
     if stated is None:
         return _evident_deadline(trials, seconds)
@@ -133,6 +145,12 @@ def _evident_deadline(trials: Trials, seconds: Array) -> tuple[Array | None, lis
     return np.full(len(seconds), last), [guess]
 
 
+def _usual(trials: Trials, role: Role) -> list[str]:
+    """The columns with a usual name for it, but for those that are ignored."""
+    ignored = [name.strip() for entry in trials.reading.spec.get("ignore", []) for name in entries(entry)]
+    return [name for name in matching(trials.table.names, role.usual) if not matching([name], ignored)]
+
+
 def _column(trials: Trials) -> Column:
     if trials.stages > 1:
         raise DataError(
@@ -141,12 +159,12 @@ def _column(trials: Trials) -> Column:
     table, named = trials.table, trials.reading.spec.get("rt")
     # A spec holds a name with a comma as a list of one.
     named = named[0] if isinstance(named, list) else named
-    found = (
-        [] if table is None else [table.resolve(named, "--rt")] if named else matching(table.names, RT.usual)
-    )
+    found = [] if table is None else [table.resolve(named, "--rt")] if named else _usual(trials, RT)
     if len(found) != 1:
         problem = (
-            f"each of {listed(found)} could hold them" if found else "no column has a usual name for them"
+            f"each of {listed(found)} could hold them"
+            if found
+            else "no column in use has a usual name for them"
         )
         raise DataError(f"This model needs response times, and {problem}. Name their column with --rt.")
     column: Column = replace(table)[found[0]]

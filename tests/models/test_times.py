@@ -164,11 +164,17 @@ def test_a_column_that_follows_the_time_is_refused(column):
         cogfit.fit(read(FRAME.assign(extra=column(FRAME["rt"]))), "ddm+boundary@extra")
 
 
-def test_anticipations_on_one_trial_in_fifteen_leave_the_non_decision_time():
+def test_an_ignored_column_does_not_give_the_times():
+    with pytest.raises(DataError, match="no column in use"):
+        cogfit.fit(read(CLEAN, ignore="RT"), "ddm")
+
+
+@pytest.mark.parametrize("one_in", [15, 4])
+def test_anticipations_leave_the_non_decision_time(one_in):
     early = np.random.default_rng(0).uniform(0.02, 0.2, len(CLEAN))
-    trials = read(CLEAN.assign(rt=CLEAN["rt"].mask(CLEAN["trial"] % 15 == 0, early)), rt="rt")
+    trials = read(CLEAN.assign(rt=CLEAN["rt"].mask(CLEAN["trial"] % one_in == 0, early)), rt="rt")
     assert "times under 0.3 s" in trials.reading.roles["times"]
-    assert (CLEAN["trial"][np.isnan(trials.times)] % 15 == 0).all()
+    assert (CLEAN["trial"][np.isnan(trials.times)] % one_in == 0).all()
     np.testing.assert_allclose(cogfit.fit(trials, "ddm").parameters["non_decision"], 0.35, atol=0.04)
 
 

@@ -191,6 +191,17 @@ def test_codes_for_sooner_and_later_are_not_taken_for_sides(codes, options):
     assert not trials.scored[0]
 
 
+def test_people_whose_column_has_an_unusual_name_are_not_pooled():
+    frame, later = discounters()
+    frame = frame.drop(columns="subject").assign(
+        later=later, who=np.arange(200) // 50, trial=np.arange(200) % 50
+    )
+    with pytest.raises(DataError, match="'trial' restarts, as for a new person"):
+        read_trials(frame)
+    assert len(read_trials(frame, participant="who").participants) == 4
+    assert len(read_trials(frame, participant="none").participants) == 1
+
+
 def test_the_remedy_for_a_misleading_name_works():
     frame, later = discounters()
     assert chose_later(as_advised(frame.assign(chose_later=1 - later))) == later.tolist()
