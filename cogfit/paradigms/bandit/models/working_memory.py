@@ -63,7 +63,7 @@ class WorkingMemory(BanditModel):
             "capacity": Param(2, 5, default=3, limits=(0, np.inf)),
             "decay": Param.rate(default=0.2),
             "error_learning": Param.rate(),
-            "stickiness": Param(-25, 25, limits=(-100, 100), prior="normal(0, 1.5)"),
+            "stickiness": Param(-25, 25, limits=(-100, 100), prior="normal(0, 1.5)", even_below=2),
             "lapse": Param.rate(default=0.02, even_below=0.01),
             "memory_error_learning": Param.rate().unset(),
             "inverse_temperature": Param(0, 100, 25, setting=True, limits=(0, 500)),
