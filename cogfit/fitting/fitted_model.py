@@ -11,7 +11,7 @@ from cogfit.core.arrays import Array
 from cogfit.core.trials import Trials
 from cogfit.core.user_code import blamed_on
 from cogfit.fitting.arviz_export import to_arviz
-from cogfit.fitting.held_out import held_out
+from cogfit.fitting.held_out import cross_validated, held_out
 from cogfit.fitting.hierarchy import Hierarchy, hierarchy_of
 from cogfit.fitting.ladder_places import by_rung, places_of, strategy_sentence
 from cogfit.fitting.posterior import TARGET_ERROR, Posterior, independent_samples
@@ -125,10 +125,16 @@ class Fit(Reportable):
             return self.hierarchy.evidence
 
     @cached_property
+    def validated(self) -> list[Problem]:
+        """The problems, given the estimates of each fold of a cross-validation."""
+        with blamed_on(self.name), running(self.running):
+            return cross_validated(self.problems)
+
+    @cached_property
     def held_out(self) -> pd.DataFrame:
         """The cross-validated ``log_likelihood``, with its ``n_trials`` and ``converged``."""
         with blamed_on(self.name), running(self.running):
-            return held_out(self.problems).loc[self.trials.participant_index]
+            return held_out(self.validated).loc[self.trials.participant_index]
 
     @property
     def priors(self) -> tuple[str, ...]:

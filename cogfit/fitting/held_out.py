@@ -9,14 +9,13 @@ import pandas as pd
 from cogfit.core.arrays import Array
 from cogfit.core.errors import ModelError
 from cogfit.core.likelihood import pointwise_log_likelihoods, predictions
-from cogfit.core.subsets import rows_of
 from cogfit.core.trials import Trials
-from cogfit.fitting.blockwise import Arrays, by_block, computed, described
+from cogfit.fitting.blockwise import Arrays, computed
 from cogfit.fitting.integration import posterior_mode
+from cogfit.fitting.optimiser import joined
 from cogfit.fitting.problem import Problem
 from cogfit.fitting.scoring import scorers
 from cogfit.fitting.screens import screen_size
-from cogfit.running.progress import tracked
 
 FOLDS = 5
 
@@ -45,17 +44,19 @@ def folds(trials: Trials) -> list[tuple[Array, Array]]:
     ]
 
 
-def held_out(problems: Sequence[Problem]) -> pd.DataFrame:
-    """By participant: ``log_likelihood``, ``n_trials`` and ``converged``.
+def cross_validated(problems: Sequence[Problem]) -> list[Problem]:
+    """The problems, given each fold's ``estimates`` and whether all of them ``converged``.
 
     Estimates are posterior modes, since a maximum-likelihood error rate of 0 makes one later error impossible.
     """
-    found = zip(
-        computed(_held_out, problems, f"Cross-validating {problems[0].name}", effort=FOLDS),
-        problems,
-        strict=True,
-    )
-    table = pd.concat(pd.DataFrame(arrays, problem.index) for arrays, problem in found)
+    found = computed(_estimates, problems, f"Cross-validating {problems[0].name}", effort=FOLDS)
+    return [problem.with_given(**arrays) for problem, arrays in zip(problems, found, strict=True)]
+
+
+def held_out(validated: Sequence[Problem]) -> pd.DataFrame:
+    """By participant: ``log_likelihood``, ``n_trials`` and ``converged``."""
+    found = computed(_held_out, validated, f"Scoring {validated[0].name} on held-out trials")
+    table = pd.concat(pd.DataFrame(arrays, each.index) for arrays, each in zip(found, validated, strict=True))
     if not table["n_trials"].all():
         raise ModelError(
             f"Participant '{table['n_trials'].idxmin()}' has too few trials for cross-validation."
@@ -63,57 +64,52 @@ def held_out(problems: Sequence[Problem]) -> pd.DataFrame:
     return table
 
 
-def held_out_predictions(trials: Trials, problems: Sequence[Problem]) -> tuple[Array, Array]:
+def held_out_predictions(trials: Trials, validated: Sequence[Problem]) -> tuple[Array, Array]:
     """(rows, width) by stored row, NaN where no fold holds a row out, and (participants,) flags of convergence."""
-    blocks = [problem.of(block) for problem in problems for block in problem.blocks(FOLDS)]
-    outcomes = by_block(_held_out_predictions, blocks, checkpoint=True)
-    result, converged = (
-        np.empty((trials.n_rows, trials.width)),
-        np.empty(len(trials.participants), dtype=bool),
-    )
-    description = f"Cross-validating {problems[0].name}"
-    for block, outcome in zip(blocks, tracked(outcomes, description, len(blocks)), strict=True):
-        if outcome["failures"]:
-            raise ModelError(f"{described(outcome['failures'])} Leave them out with --where.")
-        by_row = block.cohort.scale.widened(outcome["arrays"]["by_row"], len(trials.options))
-        result[rows_of(trials, block.members)] = by_row.T
-        converged[block.members] = outcome["arrays"]["converged"]
+    result = np.full((trials.n_rows, trials.width), np.nan)
+    converged = np.empty(len(trials.participants), dtype=bool)
+    for problem in validated:
+        converged[problem.members] = problem.given["converged"]
+        for test, values in _by_fold(problem, problem.given["estimates"]):
+            rows, table = predictions(problem.model, problem.trials, problem.members, values, problem.seed)
+            result[rows[test[rows]]] = problem.cohort.scale.widened(table, len(trials.options)).T[test[rows]]
     return result, converged
 
 
-def _estimates(problem: Problem) -> Iterator[tuple[Array, dict[str, Array], Array]]:
-    """Each fold's (rows,) test flags, the members' estimates from its training trials, and who converged."""
+def _estimates(problem: Problem) -> Arrays:
     model, trials, space, n = problem.model, problem.trials, problem.space, len(problem.members)
     settings = (len(space.continuous), screen_size(model, space))
-    for training, test in folds(trials):
+    estimates, converged = (
+        np.tile([param.value for param in model.params.values()], (n, FOLDS, 1)).astype(float),
+        np.ones(n, dtype=bool),
+    )
+    for fold, (training, test) in enumerate(folds(trials)):
         if not test.any():
             continue
         blocks = scorers(model, replace(trials, scored=training), problem.jobs, space, problem.seed)
-        modes = [
+        scores, value, settled = joined(
             posterior_mode(problem.likelihood(scorer), len(block), *settings) for block, scorer in blocks
-        ]
-        scores, value, settled = map(np.concatenate, zip(*modes, strict=True))
+        )
         winner = value.reshape(-1, n).argmax(axis=0) * n + np.arange(n)
-        yield test, {**problem.jobs[winner].held, **space.from_scores(scores[winner])}, settled[winner]
+        values = {**problem.jobs[winner].held, **space.from_scores(scores[winner])}
+        estimates[:, fold] = np.reshape([values[name] for name in model.params], (-1, n)).T
+        converged &= settled[winner]
+    return {"estimates": estimates, "converged": converged}
 
 
-def _held_out(problem: Problem) -> Arrays:
+def _by_fold(problem: Problem, estimates: Array) -> Iterator[tuple[Array, dict[str, Array]]]:
+    """Each fold's (rows,) test flags and estimates."""
+    for (_, test), own in zip(folds(problem.trials), estimates.transpose(1, 2, 0), strict=True):
+        if test.any():
+            yield test, dict(zip(problem.model.params, own, strict=True))
+
+
+def _held_out(problem: Problem, estimates: Array, converged: Array) -> Arrays:
     trials, members, n = problem.trials, problem.members, len(problem.members)
-    total, n_trials, converged = np.zeros(n), np.zeros(n, dtype=int), np.ones(n, dtype=bool)
-    for test, values, settled in _estimates(problem):
+    total, n_trials = np.zeros(n), np.zeros(n, dtype=int)
+    for test, values in _by_fold(problem, estimates):
         # Scored as they were made, since a model may learn about the person from the training choices too.
         rows, pointwise = pointwise_log_likelihoods(problem.model, trials, members, values, problem.seed)
         total += np.bincount(trials.row_owner[rows], np.where(test[rows], pointwise, 0))[members]
         n_trials += replace(trials, scored=test).n_scored[members]
-        converged &= settled
     return {"log_likelihood": total, "n_trials": n_trials, "converged": converged}
-
-
-def _held_out_predictions(problem: Problem) -> Arrays:
-    by_row = np.full((problem.trials.width, problem.n_rows.sum()), np.nan)
-    converged = np.ones(len(problem.members), dtype=bool)
-    for test, values, settled in _estimates(problem):
-        rows, table = predictions(problem.model, problem.trials, problem.members, values, problem.seed)
-        by_row[:, test[rows]] = table[:, test[rows]]
-        converged &= settled
-    return {"by_row": by_row, "converged": converged}

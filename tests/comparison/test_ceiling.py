@@ -132,7 +132,7 @@ def test_options_that_are_not_on_offer_get_nothing(monkeypatch):
 @pytest.mark.parametrize("episodes", [1, 3])
 def test_the_models_are_scored_as_by_cross_validation(episodes):
     fit = cogfit.fit(players("rw", {}, 3, 20, episodes).sample(frac=1, random_state=0), "wsls")
-    trials, predicted = fit.trials, held_out_predictions(fit.trials, fit.problems)[0]
+    trials, predicted = fit.trials, held_out_predictions(fit.trials, fit.validated)[0]
     each = np.log(predicted[np.arange(trials.n_rows), trials.response])
     np.testing.assert_allclose(
         np.bincount(trials.row_owner, np.nan_to_num(each)), fit.held_out["log_likelihood"]

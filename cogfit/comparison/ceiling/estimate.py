@@ -64,7 +64,7 @@ def estimated_ceiling(fits: Mapping[str, Fit]) -> Ceiling:
     guess, hindsight = _stored(trials, get_model(GUESS).predict_choice_probs(trials)), {}
     for name, fit in fits.items():
         with blamed_on(name):
-            models[name], converged = held_out_predictions(trials, fit.problems)
+            models[name], converged = held_out_predictions(trials, fit.validated)
         optimism = fit.n_params.to_numpy() / 2 / trials.n_scored
         hindsight[name] = Hindsight(_stored(trials, fit.own_predictions()), optimism)
         if not converged.all():
