@@ -36,6 +36,7 @@ from cogfit.networks.training.descent import (
 from cogfit.networks.training.replay import replayed
 from cogfit.networks.training.rungs import Pool, exported, loss_of, pools_of
 from cogfit.networks.training.stack import TORCH, Posterior, fresh_weights
+from cogfit.networks.training.steering import SMOOTHING, Steering
 from cogfit.networks.worlds import Training
 
 Weights = Mapping[str, Tensor]
@@ -47,8 +48,8 @@ NEAR_TIE, TIE = 0.05, 1e-3
 WINDOWS_A_DRAW = 97
 ASSESSED_TRIALS = 300_000
 FIRST_BETA, LEAST_BETA, MOST_BETA = 2.0**-11, 2.0**-20, 1.0
-SMOOTHING, STEERING, FULL_SPEED = 0.03, 25.0, 0.25
-"""Log beta can move by ``STEERING`` over the whole run, if the gain is ``FULL_SPEED`` above its target."""
+FULL_SPEED = 0.25
+"""Beta is steered at full speed if the gain is this much above its target."""
 ALIKE = 0.01
 """Of the whole ladder's span: a steered rung must differ by this much from the next."""
 
@@ -132,8 +133,7 @@ class _Trainer:
             torch.tensor(each, device=run.device).repeat_interleave(pooled)
             for each in (recipe.shares, recipe.fixed_betas)
         )
-        log_beta = torch.full_like(shares, math.log(FIRST_BETA))
-        room, settled = torch.zeros_like(shares), torch.zeros_like(shares)
+        steering = Steering(torch.zeros_like(shares), steps, FIRST_BETA, LEAST_BETA, MOST_BETA)
         target = _frozen(posterior.means())
         states = self._states(target)
 
@@ -148,16 +148,11 @@ class _Trainer:
                 _refresh(target, posterior.means())
             if step == math.ceil(PRUNING_SHARE * steps):
                 posterior.prune()
-            # Beta follows the room left to the target, and its running sum. The sum alone would oscillate.
-            beta = (log_beta + room).exp()
             ramped = min(step / (RAMP_SHARE * steps), 1) * fixed
-            smoothed.lerp_(learn(torch.cat([beta, ramped]), *next(self.windows)), SMOOTHING)
+            smoothed.lerp_(learn(torch.cat([steering.beta, ramped]), *next(self.windows)), SMOOTHING)
             reached = smoothed[: len(shares)] / smoothed[-pooled:].mean().clamp(min=1e-9)
-            room = ((reached - shares) / FULL_SPEED).clamp(-2, 1)
-            log_beta.add_(room, alpha=STEERING / steps).clamp_(math.log(LEAST_BETA), math.log(MOST_BETA))
-            if step >= steps // 2:
-                settled.add_(beta, alpha=1 / (steps - steps // 2))
-        return [*settled.tolist(), *fixed.tolist()]
+            steering.advance(step, (reached - shares) / FULL_SPEED)
+        return [*steering.settled.tolist(), *fixed.tolist()]
 
     def _assessed(self, posterior: Posterior) -> Tensor:
         """(networks,): regret an episode, acting greedily under one weight draw for about as long."""

@@ -33,6 +33,7 @@ from cogfit.networks.training.descent import (
 from cogfit.networks.training.replay import replayed
 from cogfit.networks.training.rungs import Pool, distinct_rungs, exported, pools_of
 from cogfit.networks.training.stack import TORCH, Posterior, fresh_weights
+from cogfit.networks.training.steering import SMOOTHING, Steering
 from cogfit.networks.worlds import Supervised, Training
 
 TRIALS_PER_DRAW = 50_000
@@ -40,9 +41,7 @@ TRIALS_PER_DRAW = 50_000
 BIAS_ONLY_STEPS = 300
 ASSESSED_TRIALS = 2500
 FIRST_BETA, LAST_BETA = 1e-5, 1.0
-SMOOTHING = 0.03
-STEERING = 25.0
-"""How far log beta could move over the whole run at full speed."""
+LEAST_BETA, MOST_BETA = FIRST_BETA / math.e**5, LAST_BETA / math.e**2
 
 
 def supervised_networks(plan: Plan, recipe: Recipe) -> tuple[Network, ...]:
@@ -143,8 +142,7 @@ class _Trainer:
         steps = self.recipe.penalised_steps
         targets = spacing * torch.arange(1, self.recipe.rungs + 1, device=self.run.device)
         targets = targets.repeat_interleave(self.recipe.pooled)
-        log_beta = torch.full_like(targets, math.log(FIRST_BETA))
-        room, settled = torch.ones_like(targets), torch.zeros_like(targets)
+        steering = Steering(torch.ones_like(targets), steps, FIRST_BETA, LEAST_BETA, MOST_BETA)
 
         def gains(beta: Tensor, *batch: Tensor) -> Tensor:
             nll = self.nll(posterior.draw(self.run.generator), batch)
@@ -157,15 +155,9 @@ class _Trainer:
         for step in self.run.descent(posterior.groups(self.recipe.learning_rate), steps):
             if step == math.ceil(PRUNING_SHARE * steps):
                 posterior.prune()
-            # Beta follows the room left to the target, and its running sum. The sum alone would oscillate.
-            beta = (log_beta + room).exp()
-            gain = learn(beta, *next(self.batches))
-            room = room.lerp((gain - targets) / (2 * spacing), SMOOTHING).clamp(-2, 1)
-            log_beta += STEERING / steps * room
-            log_beta.clamp_(math.log(FIRST_BETA) - 5, math.log(LAST_BETA) - 2)
-            if step >= steps // 2:
-                settled += beta / (steps - steps // 2)
-        return settled
+            gain = learn(steering.beta, *next(self.batches))
+            steering.advance(step, steering.room.lerp((gain - targets) / (2 * spacing), SMOOTHING))
+        return steering.settled
 
     def _assessed(self, draw: Callable[[], Mapping[str, Tensor]]) -> Tensor:
         with torch.no_grad():
