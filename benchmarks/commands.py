@@ -14,7 +14,7 @@ from benchmarks.run import Run, heading, names, row
 from benchmarks.studies import BANDIT, PAIRED, saved
 from cogfit.cli.tasks import parsed_task
 from cogfit.models.catalogue import applicable_models, model_names
-from cogfit.report.description import summary_lines
+from cogfit.report.description import summary_facts
 
 BASELINE = "import numpy, pandas, scipy.special"
 SMALL = replace(PAIRED, agents=("bmi", "ttb", "ew"), people=28, trials=300, same_stimuli=True)
@@ -43,7 +43,7 @@ class Input(NamedTuple):
 
 def _describe(given: Input) -> object:
     trials = given.trials
-    return summary_lines(trials), applicable_models(trials)
+    return summary_facts(trials), applicable_models(trials)
 
 
 STUDY = "{path} --models {models}"

@@ -14,7 +14,7 @@ from cogfit.models.catalogue import applicable_models
 from cogfit.reading.hints import forced_hints
 from cogfit.reading.read import read_with_roles
 from cogfit.reading.settings import as_toml, settings_of
-from cogfit.report.description import reading_lines, summary_lines
+from cogfit.report.description import as_lines, reading_facts, summary_facts
 from cogfit.report.results import run_record
 from cogfit.studies.profile_tables import observed_table, profile_sections, profiles_of
 
@@ -39,10 +39,10 @@ def describe(
     if toml:
         show_lines([*(f"# {doubt}" for doubt in [*unsettled, *doubts]), *spec])
         return
-    usable, summary = applicable_models(trials), summary_lines(trials)
+    usable, summary = applicable_models(trials), as_lines(summary_facts(trials))
     sections = {
         "Settle this first: no model is fitted until you do": unsettled,
-        "How the data were read": reading_lines(trials),
+        "How the data were read": as_lines(reading_facts(trials)),
         "What they hold": summary,
         **profile_sections(trials),
         "Notes": list(trials.reading.notes),

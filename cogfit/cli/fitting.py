@@ -18,7 +18,7 @@ from cogfit.core.text import counted
 from cogfit.core.trials import Trials
 from cogfit.reading import read_trials
 from cogfit.reading.covariates import read_covariates
-from cogfit.report.description import reading_lines
+from cogfit.report.description import as_lines, reading_facts
 from cogfit.report.event_times import event_times
 from cogfit.report.events import model_folders
 from cogfit.report.results import save_fits
@@ -120,5 +120,5 @@ def fitting_command(name: str, analyse: Callable[..., Fitted], summary: str) -> 
 
 def how_read(trials: Trials) -> list[str]:
     size = f"{counted(len(trials.participants), 'participant')} and {counted(trials.n_rows, trials.row_noun)}"
-    lines = [*reading_lines(trials), *trials.reading.notes]
+    lines = [*as_lines(reading_facts(trials)), *trials.reading.notes]
     return [f"Read {size}, {trials.scored.sum():,} of them scored", *(f"  {line}" for line in lines)]

@@ -10,30 +10,44 @@ ONE_SIDED = 0.9
 """A participant who gives one option this share of their choices is named."""
 
 
-def reading_lines(trials: Trials) -> list[str]:
+Facts = list[tuple[str, str]]
+"""What each is about, and its text."""
+
+
+def as_lines(facts: Facts) -> list[str]:
+    return [f"{topic}: {text}" for topic, text in facts]
+
+
+def reading_facts(trials: Trials) -> Facts:
     """Each role, and the rows that were left out."""
     reading = trials.reading
     return [
-        *(f"{role}: {text}" for role, text in reading.roles.items()),
-        *(f"left out: {counted(count, 'row')} {reason}" for reason, count in reading.left_out.items()),
+        *reading.roles.items(),
+        *(("left out", f"{counted(count, 'row')} {reason}") for reason, count in reading.left_out.items()),
     ]
 
 
-def summary_lines(trials: Trials) -> list[str]:
+def summary_facts(trials: Trials) -> Facts:
     """The size of the study, performance and side bias. The last two count free responses only."""
     answered = trials.kind.answered(trials.response)
-    lines = [
-        f"participants: {len(trials.participants):,} ({listed(trials.participants, 5)})",
-        f"episodes: {len(trials.lengths):,} ({_span(np.diff(trials.episode_offsets))} a participant, "
-        f"of {_span(trials.lengths // trials.stages)} trials)",
-        f"{trials.row_noun}s: {trials.n_rows:,}, of which {trials.scored.sum():,} scored ({_span(trials.n_scored)} a "
-        f"participant), {(~answered).sum():,} missed, {(answered & ~trials.scored).sum():,} forced and "
-        f"{(~trials.feedback).sum():,} without feedback",
+    facts = [
+        ("participants", f"{len(trials.participants):,} ({listed(trials.participants, 5)})"),
+        (
+            "episodes",
+            f"{len(trials.lengths):,} ({_span(np.diff(trials.episode_offsets))} a participant, "
+            f"of {_span(trials.lengths // trials.stages)} trials)",
+        ),
+        (
+            f"{trials.row_noun}s",
+            f"{trials.n_rows:,}, of which {trials.scored.sum():,} scored ({_span(trials.n_scored)} a "
+            f"participant), {(~answered).sum():,} missed, {(answered & ~trials.scored).sum():,} forced and "
+            f"{(~trials.feedback).sum():,} without feedback",
+        ),
     ]
     if trials.groups is not None:
         sizes = zip(*np.unique(trials.groups, return_counts=True), strict=True)
-        lines.append(f"groups: {', '.join(f'{quoted(str(group))} ({size:,})' for group, size in sizes)}")
-    return [*lines, *_performance(trials), *_bias(trials)]
+        facts.append(("groups", ", ".join(f"{quoted(str(group))} ({size:,})" for group, size in sizes)))
+    return [*facts, *_performance(trials), *_bias(trials)]
 
 
 def _span(counts: Array) -> str:
@@ -52,17 +66,17 @@ def _mean_and_range(trials: Trials, values: Array, rows: Array, style: str) -> s
     return f"{values[rows].mean():{style}}{spread}"
 
 
-def _performance(trials: Trials) -> list[str]:
+def _performance(trials: Trials) -> Facts:
     if (performance := trials.paradigm.performance(trials)) is None:
         return []
     name, values = performance.name.replace("_", " "), performance.values
     name, style = (name, ".1%") if performance.is_share else (f"mean {name}", ".4g")
     rows = trials.scored & ~np.isnan(values)
     text = _mean_and_range(trials, values, rows, style) if rows.any() else "no scored trial has an outcome"
-    return [f"{name}: {text}"]
+    return [(name, text)]
 
 
-def _bias(trials: Trials) -> list[str]:
+def _bias(trials: Trials) -> Facts:
     if not (chosen := trials.kind.chosen(trials)):
         return []
     labels, what = list(map(quoted, trials.options)), "option"
@@ -73,8 +87,8 @@ def _bias(trials: Trials) -> list[str]:
         f"{label} on {_mean_and_range(trials, rows, trials.scored, '.1%')}"
         for label, rows in zip(labels if len(chosen) > 2 else labels[:1], chosen, strict=False)
     ]
-    lines = [f"side bias: chose {', '.join(shares)}"]
+    facts = [("side bias", f"chose {', '.join(shares)}")]
     favourite = np.max([_by_participant(trials, rows, trials.scored) for rows in chosen], axis=0)
     if names := [trials.participants[i] for i in np.flatnonzero(favourite >= ONE_SIDED)]:
-        lines.append(f"one {what} on {ONE_SIDED:.0%} of trials or more: {listed(names)}")
-    return lines
+        facts.append((f"one {what} on {ONE_SIDED:.0%} of trials or more", listed(names)))
+    return facts

@@ -19,7 +19,7 @@ from cogfit.fitting import Fit
 from cogfit.reading.settings import as_toml
 from cogfit.report.bibliography import bibtex, typeset
 from cogfit.report.contents import Block, Result, Table, as_read, contents_of
-from cogfit.report.description import reading_lines, summary_lines
+from cogfit.report.description import reading_facts, summary_facts
 from cogfit.report.figures.layout import Sheet
 from cogfit.report.figures.output import svg
 from cogfit.report.figures.profiles import unsimulated
@@ -142,9 +142,9 @@ def _reading(result: Result) -> dict[str, Any] | None:
     # A page gets shared, and a path says who ran it and where.
     files = [(Path(path).name, digest) for path, digest in trials.reading.sha256.items()]
     return {
-        "roles": [line.split(": ", 1) for line in reading_lines(trials)],
+        "roles": reading_facts(trials),
         # A list has no responses to sum up.
-        "summary": [line.split(": ", 1) for line in summary_lines(trials)] if result.trials else [],
+        "summary": summary_facts(trials) if result.trials else [],
         "notes": trials.reading.notes,
         "files": files[:MOST_FILES],
         "more_files": max(len(files) - MOST_FILES, 0),

@@ -12,7 +12,7 @@ import cogfit
 from cogfit import Model, Paradigm, Param
 from cogfit.core.responses import NUMBER
 from cogfit.report.command import repeating_command
-from cogfit.report.description import summary_lines
+from cogfit.report.description import summary_facts
 from cogfit.report.figures.style import wrapped
 from cogfit.report.folder import ResultsFolder
 from cogfit.report.methods import Methods
@@ -51,7 +51,7 @@ def result():
 
 
 def test_a_description_leaves_out_a_performance_that_the_paradigm_lacks(result):
-    lines = dict(line.split(": ", 1) for line in summary_lines(result.trials))
+    lines = dict(summary_facts(result.trials))
     assert list(lines)[:4] == ["participants", "episodes", "trials", "side bias"]
     assert lines["side bias"] == "chose 'A' on 56.2% (participants from 15.0% to 95.0%)"
 
@@ -68,7 +68,7 @@ def test_numbers_without_a_target_are_shown_themselves(tmp_path):
     table = cogfit.figures.curve_table(fit)
     assert table["observed"].to_numpy() == pytest.approx(frame.groupby("trial")["judgment"].mean())
     assert table["predicted"].to_numpy() == pytest.approx(frame["judgment"].mean(), abs=1e-4)
-    assert len(summary_lines(fit.trials)) == 3
+    assert len(summary_facts(fit.trials)) == 3
     fit.write_report(tmp_path / "report.html")
     assert "the response itself" in samples.Page(tmp_path / "report.html")["curves"]
     checked = cogfit.predictive_check(fit.trials, [samples.Level().with_(paradigm="rating")], simulations=40)
