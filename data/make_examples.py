@@ -95,8 +95,8 @@ def go_nogo() -> pd.DataFrame:
 
 
 def set_size() -> pd.DataFrame:
-    ranges = {"capacity": (2, 3), "learning_rate": (0.005, 0.015), "decay": (0.02, 0.1)}
-    frame = simulated("set-size:sizes=2/4/6,showings=10", "rlwm", 8, ranges, episodes=6)
+    ranges = {"capacity": (2.5, 4), "learning_rate": (0.01, 0.02), "decay": (0.05, 0.15)}
+    frame = simulated("set-size:sizes=2/4/6,showings=10", "rlwm", 12, ranges)
     return kept(
         frame,
         block=frame["episode"],
