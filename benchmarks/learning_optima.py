@@ -41,6 +41,7 @@ READINGS: dict[str, tuple[str, dict[str, Any]]] = {
             "where": "rt > 0.15",
         },
     ),
+    "gershman2018": ("gershman2018/data2.csv", {}),
     "reiter2017": ("reiter2017/*.dat", {"choice": "A", "reward": "R", "where": "not missing(A)"}),
     **{
         f"hbayesdm/{task}": (f"hbayesdm/{task}_exampleData.txt", {})

@@ -169,7 +169,7 @@ def _guesses(
     seed: int,
     solved: dict[frozenset[str], dict[str, Array]],
 ) -> list[Array]:
-    """Starts from the optima of simpler versions, so that a model never fits worse than one that it contains."""
+    """Starts from a closed form, and from the optima of the simpler versions that the model contains."""
     guesses = []
     if space.continuous and model.hints.closed_form:
         estimates = model.hints.closed_form(trials)

@@ -26,7 +26,7 @@ class ClosedForm:
 
 @dataclass(frozen=True, eq=False)
 class Hints:
-    """``docs/own-model.md`` says when each is worth giving."""
+    """``docs/development.md`` says when each is worth giving."""
 
     closed_form: Callable[[Trials], Mapping[str, ClosedForm]] | None = None
     """Maximum likelihood under the default bounds."""
