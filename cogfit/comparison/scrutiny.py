@@ -40,6 +40,15 @@ class Approximation(NamedTuple):
     """(participants,): a sample takes those with the lowest."""
 
 
+class Adaptation(NamedTuple):
+    """What follows from fitting the priors to the participants."""
+
+    gains: Table
+    """To their marginal likelihoods."""
+    contains: Array
+    """(columns, columns): whether the first model has the second as a special case."""
+
+
 def contested(low: Array, high: Array) -> Array:
     """(participants, columns): the uncertain cells that could be best for somebody for whom several could."""
     contending = high >= low.max(axis=1, keepdims=True) - OUT_OF_CONTENTION
@@ -66,8 +75,7 @@ class Scrutiny:
     """(participants,): the evidence for choosing each option at a fixed rate of one's own."""
     bic: Array | None = None
     """(participants, columns): the evidence by BIC, if cross-validation has so few trials that its priors decide."""
-    prior_gains: Table | None = None
-    """What the marginal likelihoods of some participants gain if the priors are fitted to them."""
+    adaptation: Adaptation | None = None
     most_integrated: int = MOST_INTEGRATED
 
     @classmethod
@@ -172,13 +180,15 @@ class Scrutiny:
             yield Challenge(Reason.SETTING, setting), everybody, changed(rows)
 
     def _other_priors(self, favoured: Array | None, sample: Array, marginal: Array) -> Challenges:
-        if self.prior_gains and favoured is not None and len(sample) > 1:
-            size = len(sample) if len(sample) < len(self.rows) else None
-            yield (
-                Challenge(Reason.PRIORS, sample=size),
-                sample,
-                marginal + self.prior_gains(self.rows[sample]),
-            )
+        if not self.adaptation or favoured is None or favoured[self.baseline] or len(sample) < 2:
+            return
+        challenge = Challenge(Reason.PRIORS, sample=len(sample) if len(sample) < len(self.rows) else None)
+        gains = self.adaptation.gains(self.rows[sample])
+        contained = self.adaptation.contains & favoured & ~favoured[:, None]
+        if (is_wider := contained.any(axis=1)).any():
+            # Fitted priors let a rival mimic a leader that it contains, so even a true lead over it turns narrow.
+            yield replace(challenge, narrowly=True), sample, marginal + gains
+        yield challenge, sample, marginal + np.where(is_wider, gains[:, contained.argmax(axis=1)], gains)
 
 
 def _beyond_doubt(low: Array, high: Array, favoured: Array) -> bool:

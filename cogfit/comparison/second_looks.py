@@ -10,7 +10,7 @@ from scipy.special import xlogy
 
 from cogfit.comparison.evidence import CRITERIA
 from cogfit.comparison.fitted import Fitted
-from cogfit.comparison.scrutiny import Approximation, Scrutiny, contested
+from cogfit.comparison.scrutiny import Adaptation, Approximation, Scrutiny, contested
 from cogfit.comparison.verdict import SETTING_FACTOR
 from cogfit.core.arrays import Array
 from cogfit.core.responses import CHOICE
@@ -29,6 +29,8 @@ UNFINISHED_SEARCH = 10.0
 """Nats that a search which did not converge is taken to have missed at most."""
 CHECK_ERROR = 0.04
 """In nats, for an integral that only checks a verdict."""
+AS_GOOD, NEARLY_ALL = 0.01, 0.97
+"""A model contains a smaller one if it comes within so many nats of it for this share of the participants."""
 FEWEST_PER_PARAMETER = 10
 """Cross-validation that estimates a parameter from fewer trials mostly tests the priors and the estimates' luck."""
 
@@ -72,7 +74,9 @@ class SecondLooks:
             approximation,
             self._preference if fitted.criterion in CRITERIA else None,
             fitted.log_evidence_by("bic").to_numpy() if is_thin else None,
-            self._prior_gains if approximation or fitted.criterion == "integrated" else None,
+            Adaptation(self._prior_gains, self._contains)
+            if approximation or fitted.criterion == "integrated"
+            else None,
         )
 
     def in_full(self) -> dict[str, Array]:
@@ -119,6 +123,13 @@ class SecondLooks:
         self._marginal = np.where(wanted & ~np.isnan(found), found, self._marginal)
         self.integrated |= wanted
         return self._marginal[rows]
+
+    @property
+    def _contains(self) -> Array:
+        """Judged by the fits, so that a user's model need declare nothing."""
+        best, size = self.fitted.by_model("log_likelihood"), self.fitted.by_model("n_params").mean(axis=0)
+        as_good = np.array([(own[:, None] >= best - AS_GOOD).mean(axis=0) for own in best.T])
+        return np.asarray((as_good >= NEARLY_ALL) & (size[:, None] > size))
 
     def _prior_gains(self, rows: Array) -> Array:
         if self.fitted.criterion == "integrated":

@@ -48,11 +48,12 @@ class Challenge:
     """How many of the participants it covers, if not all."""
     instead: str = "the marginal likelihood"
     """What replaces the criterion."""
+    narrowly: bool = False
+    """Whether it is enough that the leader stays ahead."""
 
     def is_survived(self, verdict: "Verdict", otherwise: "Verdict") -> bool:
-        if self.reason is Reason.PRIORS:
-            # Fitted priors let a model mimic any that it contains, so even a true lead can become narrow.
-            return otherwise.leader == verdict.leader or not verdict.conclusive
+        if self.narrowly:
+            return otherwise.leader == verdict.leader
         return otherwise.settled and otherwise._claim == verdict._claim
 
     def cause(self, finding: str) -> str:
@@ -182,9 +183,9 @@ def shortfall(verdict: Verdict) -> str:
     """Why the table's probability is not enough."""
     if verdict.reason is Reason.OVERSTATED:
         return "as the variational method overstates it where the data separate the models so weakly"
-    return (
-        f"{'within sampling error of' if verdict.reason is Reason.SAMPLING_ERROR else 'below'} {CONCLUSIVE}"
-    )
+    if verdict.reason is Reason.SAMPLING_ERROR:
+        return f"where the exact figure is within sampling error of {CONCLUSIVE}"
+    return f"below {CONCLUSIVE}"
 
 
 def _unbeaten(verdict: Verdict) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import betaln
+from scipy.special import betaln, expit
 
 import cogfit
 from cogfit.comparison import second_looks
@@ -68,6 +68,27 @@ def test_the_default_verdict_is_checked_against_other_priors_too():
     result = cogfit.compare(cogfit.get_model("rw+lapse").simulate(design, truth, 1), ["rw", "rw+lapse"])
     assert (result.leader, result.finding.reason) == ("rw", "priors")
     assert result.finding.otherwise.leader == "rw+lapse"
+
+
+def test_a_lead_over_a_curve_that_does_not_contain_it_must_stay_clear_under_other_priors():
+    rng, (n, offers) = np.random.default_rng(15), (150, 27)
+    later = rng.uniform(25, 85, offers).round()
+    sooner, delay = (later * rng.uniform(0.3, 0.97, offers)).round(), rng.uniform(7, 186, offers).round()
+    rate, gain = 0.008 * np.exp(rng.normal(0, 0.5, (n, 1))), 0.3 * np.exp(rng.normal(0, 0.3, (n, 1)))
+    waits = rng.random((n, offers)) < expit(gain * (later * np.exp(-((rate * delay) ** 0.7)) - sooner))
+    shown = pd.DataFrame({"amount_a": sooner, "amount_b": later, "delay_a": 0, "delay_b": delay})
+    frame = pd.concat([shown] * n, ignore_index=True).assign(
+        participant=np.arange(n).repeat(offers), choice=np.where(waits.ravel(), "B", "A")
+    )
+    finding = cogfit.compare(frame, ["constant-sensitivity", "hyperbolic"]).finding
+    assert (finding.leader, finding.reason) == ("hyperbolic", "priors")
+    assert (finding.otherwise.leader, finding.otherwise.conclusive) == ("hyperbolic", False)
+
+
+def test_the_fits_show_which_model_contains_which():
+    result = cogfit.compare(people(rw=6, wsls=6), ["rw", "rw+lapse", "wsls"])
+    contains = second_looks.SecondLooks(result).scrutiny().adaptation.contains
+    assert np.argwhere(contains[:3, :3]).tolist() == [[1, 0]]
 
 
 def test_true_learners_are_still_supported():
