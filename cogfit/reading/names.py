@@ -30,7 +30,8 @@ KEY_NAMES = ("key", "keys", "key_press", "key_pressed", "response_key", "button"
 TIME_NAMES = ("rt", "response_time", "reaction_time")
 """Like a response's own names, these show a missed trial by being empty."""
 PERSON_PATTERN = (
-    r"(participant|subject|subj|ppt|person|worker|prolific|mturk|user)(id|idx|pid|code|name|label|index)?"
+    r"(participant|subject|subj|ppt|person|respondent|patient|worker|prolific|mturk|user)"
+    r"(id|idx|pid|code|name|label|index)?|responseid"
 )
 """Matches the folded names that are too unusual to be taken for the participant unasked."""
 HIDDEN_MEAN = "true_mean_"

@@ -184,8 +184,10 @@ def ordering_of(roles: Roles, people: People, blocks_restart: bool) -> Ordering:
 
 
 def _doubt_one_person(roles: Roles, restarting: Column) -> None:
-    has_blocks = "episode" in roles.settings or matching(roles.table.names, (*BLOCK_NAMES, *SESSION_NAMES))
-    if roles.assumes_one_person and not has_blocks:
+    if not roles.assumes_one_person or "episode" in roles.settings:
+        return
+    blocks = (roles.table[name] for name in matching(roles.table.names, (*BLOCK_NAMES, *SESSION_NAMES)))
+    if len(np.unique(crossed(*(each.typed[0] for each in (restarting, *blocks))))) < len(roles.table):
         roles.findings.append(
             Finding(
                 (),

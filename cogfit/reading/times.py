@@ -22,12 +22,9 @@ SURELY_SECONDS, SURELY_MILLISECONDS = 20.0, 100.0
 FASTEST_MEDIAN, SLOWEST_MEDIAN = 0.02, 300.0
 SLOW_FACTOR, NEVER_SLOW = 10.0, 5.0
 """A time is left out if it is this many times its participant's median, and longer than so many seconds."""
-FENCE, NEVER_FAST = 1.5, 0.3
-"""Or if it is below Tukey's fence on its participant's log times, and shorter than so many seconds."""
-SYMMETRY = 0.85
-"""The first quartile is taken to be at least this share of the third's mirror image in the median."""
-FENCE_ROUNDS = 8
-"""The fence is drawn again without the times that it has left out."""
+FENCE, NEVER_FAST = 2.5, 0.3
+"""Or if it is shorter than so many seconds, and its log lies this many times as far below its participant's first
+quartile as that does below the median."""
 MANY_LOST, EDGE, FEWEST_AT_EDGE = 0.02, 0.05, 5
 """A deadline is assumed if it costs this share of trials, and times still occur in this last share of the range."""
 FEW_EXCLUDED = 0.5
@@ -54,7 +51,7 @@ def with_times(trials: Trials) -> Trials:
     medians = pd.Series(known).groupby(owner).transform("median").to_numpy()
     units = _units(column, medians, trials.reading.spec.get("rt_unit"))
     slow = known > np.maximum(SLOW_FACTOR * medians, NEVER_SLOW * units)
-    fast = _anticipations(known, owner, NEVER_FAST * units)
+    fast = _anticipations(known, owner, medians, NEVER_FAST * units)
     seconds = np.where(slow | fast, np.nan, known / units)
     deadlines, guess = _deadlines(trials, seconds, units)
     late = np.zeros(len(seconds), dtype=bool) if deadlines is None else seconds >= deadlines
@@ -87,19 +84,16 @@ def with_times(trials: Trials) -> Trials:
     )
 
 
-def _anticipations(times: Array, owner: Array, at_most: Array) -> Array:
+def _anticipations(times: Array, owner: Array, medians: Array, at_most: Array) -> Array:
     """A few anticipations outweigh the contaminants' thin density, and pull the non-decision time to 0."""
-    fence, early = np.zeros(len(times)), np.zeros(len(times), dtype=bool)
-    for _ in range(FENCE_ROUNDS):
+    # The fence comes down from above, since many anticipations would take the quartile with them.
+    early = times < np.minimum(medians, at_most)
+    while True:
         own = pd.Series(np.where(early, np.nan, times)).groupby(owner)
-        first, median, third = (own.transform("quantile", level).to_numpy() for level in (0.25, 0.5, 0.75))
-        # Many anticipations take the first quartile with them.
-        first = np.maximum(first, SYMMETRY * median**2 / third)
-        fence = np.minimum(np.fmax(fence, first * (first / third) ** FENCE), at_most)
-        if np.array_equal(times < fence, early):
-            break
-        early = times < fence
-    return early
+        first, median = (own.transform("quantile", level).to_numpy() for level in (0.25, 0.5))
+        if np.array_equal(still := early & (times < first * (first / median) ** FENCE), early):
+            return early
+        early = still
 
 
 def _deadlines(trials: Trials, seconds: Array, units: Array) -> tuple[Array | None, list[str]]:
@@ -159,7 +153,9 @@ def _column(trials: Trials) -> Column:
     table, named = trials.table, trials.reading.spec.get("rt")
     # A spec holds a name with a comma as a list of one.
     named = named[0] if isinstance(named, list) else named
-    found = [] if table is None else [table.resolve(named, "--rt")] if named else _usual(trials, RT)
+    found = []
+    if table is not None and (named or "").casefold() != NONE:
+        found = [table.resolve(named, "--rt")] if named else _usual(trials, RT)
     if len(found) != 1:
         problem = (
             f"each of {listed(found)} could hold them"

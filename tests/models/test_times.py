@@ -164,14 +164,19 @@ def test_a_column_that_follows_the_time_is_refused(column):
         cogfit.fit(read(FRAME.assign(extra=column(FRAME["rt"]))), "ddm+boundary@extra")
 
 
-def test_an_ignored_column_does_not_give_the_times():
+@pytest.mark.parametrize("flag", [{"ignore": "RT"}, {"rt": "none"}])
+def test_an_ignored_column_does_not_give_the_times(flag):
     with pytest.raises(DataError, match="no column in use"):
-        cogfit.fit(read(CLEAN, ignore="RT"), "ddm")
+        cogfit.fit(read(CLEAN, **flag), "ddm")
 
 
-@pytest.mark.parametrize("one_in", [15, 4])
+def test_times_that_are_all_quick_are_no_anticipations():
+    assert not np.isnan(read(CLEAN.assign(rt=CLEAN["rt"] / 10), rt="rt").times).any()
+
+
+@pytest.mark.parametrize("one_in", [15, 3])
 def test_anticipations_leave_the_non_decision_time(one_in):
-    early = np.random.default_rng(0).uniform(0.02, 0.2, len(CLEAN))
+    early = np.random.default_rng(0).uniform(0.1, 0.24, len(CLEAN))
     trials = read(CLEAN.assign(rt=CLEAN["rt"].mask(CLEAN["trial"] % one_in == 0, early)), rt="rt")
     assert "times under 0.3 s" in trials.reading.roles["times"]
     assert (CLEAN["trial"][np.isnan(trials.times)] % one_in == 0).all()

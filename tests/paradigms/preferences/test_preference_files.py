@@ -198,6 +198,11 @@ def test_people_whose_column_has_an_unusual_name_are_not_pooled():
     )
     with pytest.raises(DataError, match="'trial' restarts, as for a new person"):
         read_trials(frame)
+    with pytest.raises(DataError, match="'trial' restarts, as for a new person"):
+        read_trials(frame.assign(session=1))
+    assert len(read_trials(frame.rename(columns={"who": "session"})).participants) == 1
+    with pytest.raises(DataError, match="'ResponseId' seems to name 4 people"):
+        read_trials(frame.drop(columns="trial").rename(columns={"who": "ResponseId"}))
     assert len(read_trials(frame, participant="who").participants) == 4
     assert len(read_trials(frame, participant="none").participants) == 1
 
