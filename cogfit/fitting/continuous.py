@@ -195,6 +195,11 @@ def _guesses(
                 guesses.append(space.to_cube(values | dict.fromkeys(lapses, np.full(len(jobs), lapse))))
         if not guesses and (untimed := model.untimed()) and space.continuous.keys() & untimed.params.keys():
             guesses.append(_choices_first(model, untimed, trials, jobs, space, seed))
+    neutral = {name: value for name, value in model.hints.neutral.items() if name in space.continuous}
+    if neutral and (smaller := space.nested(neutral)):
+        at = {name: np.full(len(jobs), value) for name, value in neutral.items()}
+        found = search(model, trials, Jobs(jobs.who, {**jobs.held, **at}), smaller, seed)
+        guesses.append(space.to_cube(smaller.from_cube(found.point) | at))
     return guesses
 
 

@@ -40,6 +40,7 @@ def solve(model: Model, trials: Trials, participants: Array, space: Space, seed:
         return Solution(values, charged, best, np.ones(n, dtype=bool))
     if responding := with_gridded_rules(model, space):
         return walked(responding, trials, participants, space, seed)[0]
+    space = space.for_episodes_of(trials.lengths[trials.episodes_of(participants)[0]].max())
     jobs = Jobs.of(trials, participants, space)
     if space.discrete and (rough := coarse(model)) is not model:
         winner, found = best_levels(

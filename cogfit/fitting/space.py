@@ -21,6 +21,8 @@ Priors = Mapping[str, Prior | str]
 
 PRIOR_REACH = 3.5
 """A prior must keep within a parameter's limits for this many normal scores. Beyond that it is clipped."""
+LONG_EPISODE, SLOW_RATE = 500, 2.0
+"""In a long episode, only ratios matter among rates above the second number over its trials."""
 
 
 @dataclass(frozen=True)
@@ -107,6 +109,15 @@ class Space:
             even_below=even_below,
             rungs=rungs,
         )
+
+    def for_episodes_of(self, n_trials: int) -> "Space":
+        """With finer steps near a rate of 0, if the episodes are long enough to show very slow learning."""
+        finer = {
+            without_level(name): min(self._warp(name)[0], SLOW_RATE / n_trials)
+            for name, (low, high) in self.continuous.items()
+            if low == 0 and high <= 1 and n_trials > LONG_EPISODE
+        }
+        return replace(self, even_below={**self.even_below, **finer})
 
     def combinations(self) -> list[dict[str, float]]:
         """Every assignment of the parameters that are not continuous."""

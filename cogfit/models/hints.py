@@ -1,7 +1,7 @@
 """What a model can tell a fit, to make it quicker or safer."""
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -46,6 +46,8 @@ class Hints:
     """Whether a high gain gives the likelihood steps. The search then looks closer, at fewer starts."""
     starts: int = 0
     """If given, maximum likelihood climbs from this many, as parameters that multiply each other need."""
+    neutral: Mapping[str, float] = field(default_factory=dict)
+    """Values that together make it a simpler model, whose best fit is then a start."""
     ordered: tuple[str, ...] = ()
     """Parameters that never decrease in this order. The search and the prior respect that."""
     sensitive_to: tuple[str, ...] = ()

@@ -171,3 +171,22 @@ def test_with_a_rule_it_finds_what_a_dense_grid_of_both_parameters_does():
     who, sigma, lapse = map(np.ravel, grid)
     dense = log_likelihoods(fit.problems[0].model, trials, who, {"sigma": sigma, "lapse": lapse}, 0)
     assert (fit.log_likelihood > dense.reshape(2, -1).max(axis=1) - 1e-6).all()
+
+
+def slow_habit(seed, n=5000):
+    """Choices by a delta rule and a very slow kernel, and their log-likelihood."""
+    rng, value, habit, rows, total = np.random.default_rng(seed), np.full(2, 0.5), np.zeros(2), [], 0.0
+    for best in np.cumsum(rng.random(n) < 0.02) % 2:
+        second = 1 / (1 + np.exp(-np.diff(4 * value + 2.5 * habit)[0]))
+        choice = int(rng.random() < second)
+        reward = int(rng.random() < (0.7 if choice == best else 0.3))
+        total += np.log(second if choice else 1 - second)
+        value[choice] += 0.3 * (reward - value[choice])
+        habit += 0.001 * (np.eye(2)[choice] - habit)
+        rows.append((seed, choice + 1, reward))
+    return pd.DataFrame(rows, columns=["participant", "choice", "reward"]), total
+
+
+def test_a_very_slow_habit_is_found_in_a_long_session():
+    frames, at_truth = zip(*map(slow_habit, (1, 18)), strict=True)
+    assert (cogfit.fit(pd.concat(frames), "rw+kernel").log_likelihood > list(at_truth)).all()

@@ -144,7 +144,7 @@ class Hyperboloid(Discounting):
     """
 
     name = "hyperboloid"
-    shape = {"exponent": SHAPE}
+    shape, neutral = {"exponent": SHAPE}, {"exponent": 1.0}
 
     def log_discount(self, p: Values, delays: Array) -> Array:
         return np.asarray(-p.exponent * np.log(1 + p.discount_rate * delays))
@@ -167,6 +167,7 @@ class BetaDelta(Discounting):
 
     name = "beta-delta"
     shape = {"present_bias": Param(0.01, 1, 0.75, limits=(0, np.inf), prior="logitnormal(1, 1.25)")}
+    neutral = {"present_bias": 1.0}
 
     def log_discount(self, p: Values, delays: Array) -> Array:
         return np.asarray(
@@ -189,7 +190,7 @@ class ConstantSensitivity(Discounting):
     """
 
     name = "constant-sensitivity"
-    shape = {"time_sensitivity": SHAPE}
+    shape, neutral = {"time_sensitivity": SHAPE}, {"time_sensitivity": 1.0}
 
     def log_discount(self, p: Values, delays: Array) -> Array:
         # Not a power, which is slower and makes 1 of 0 ^ 0.

@@ -34,6 +34,8 @@ class Need(NamedTuple):
 class PreferenceModel(Model):
     uses_choices = False
     memoryless = True
+    neutral: Mapping[str, float] = {}
+    """As in `Hints`."""
 
     def __init__(self) -> None:
         self.params = self.declared(None)
@@ -62,7 +64,9 @@ class PreferenceModel(Model):
 
     @property
     def hints(self) -> Hints:
-        return Hints(steep=True, binding_key=self._binding_key, design_kinds=self._design_kinds)
+        return Hints(
+            steep=True, neutral=self.neutral, binding_key=self._binding_key, design_kinds=self._design_kinds
+        )
 
     def _binding_key(self, design: Design) -> Hashable:
         return tuple(self.unidentified(design))

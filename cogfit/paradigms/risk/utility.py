@@ -155,7 +155,7 @@ class Prospect(ExpectedUtility):
     """
 
     name = "prospect"
-    shape = CURVATURE | LOSS_AVERSION
+    shape, neutral = CURVATURE | LOSS_AVERSION, dict.fromkeys(LOSS_AVERSION, 1.0)
 
 
 def _ranks(stimuli: Mapping[str, Array], transformed: Callable[[Array], list[Array]]) -> Array:
@@ -182,7 +182,7 @@ class Cumulative(Prospect):
     """
 
     name = "cpt"
-    shape = {**Prospect.shape, **WEIGHTING}
+    shape, neutral = {**Prospect.shape, **WEIGHTING}, dict.fromkeys(WEIGHTING, 1.0)
 
     @staticmethod
     def transformed(chance: Array) -> list[Array]:

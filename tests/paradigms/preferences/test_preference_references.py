@@ -80,6 +80,12 @@ def test_a_sample_of_the_maxima(study, reference):
         assert np.allclose(found, rows.set_index("participant")["loglik"][sample], rtol=0, atol=0.1), kind
 
 
+def test_a_curve_with_lapses_fits_no_worse_than_the_simpler_one_within_it(real_data):
+    trials = cogfit.read_trials(real_data / FILES["ericson2015"][0], where="Subject > 560 and Subject < 580")
+    fits = cogfit.compare(trials, ["beta-delta+lapse", "exponential+lapse"]).fits
+    assert (fits["beta-delta+lapse"].log_likelihood > fits["exponential+lapse"].log_likelihood - 0.01).all()
+
+
 def test_values_and_priorities_of_each_problem(real_data, reference):
     trials = cogfit.read_trials(real_data / "rieskamp2008/trials.csv", where="participant == 1")
     table = pd.read_csv(reference / "preferences/rieskamp2008_by_problem.csv")

@@ -54,7 +54,7 @@ class WorkingMemory(BanditModel):
     """
 
     name = "rlwm"
-    n_starts = 96
+    n_starts = 32
 
     def declared(self, scale: RewardScale, arms: tuple[str, ...]) -> Mapping[str, Param]:
         return {
