@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
+from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import timed
 from benchmarks.run import heading, row
@@ -38,7 +39,9 @@ def beside_compiled_loop(
     )
     surprise(np.ones(len(bounds)), *people[0])
     ways = {"cogfit": built_in, f"numba, with {STARTS} L-BFGS-B starts a person": loop}
-    seconds, found = zip(*(timed(way, clock=time.process_time) for way in ways.values()), strict=True)
+    # L-BFGS-B wakes BLAS's other threads, whose idle spinning would double the loop's processor time.
+    with threadpool_limits(1):
+        seconds, found = zip(*(timed(way, clock=time.process_time) for way in ways.values()), strict=True)
     missed = (np.array(found) < np.max(found, axis=0) - MISSED).sum(axis=1)
     for name, taken, count in zip(ways, seconds, missed.tolist(), strict=True):
         row(name, taken, taken / seconds[0], count)

@@ -153,7 +153,7 @@ def _column(trials: Trials) -> Column:
     table, named = trials.table, trials.reading.spec.get("rt")
     # A spec holds a name with a comma as a list of one.
     named = named[0] if isinstance(named, list) else named
-    found = []
+    found: list[str] = []
     if table is not None and (named or "").casefold() != NONE:
         found = [table.resolve(named, "--rt")] if named else _usual(trials, RT)
     if len(found) != 1:
