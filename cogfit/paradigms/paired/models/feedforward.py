@@ -57,7 +57,7 @@ class Feedforward(FeedbackLearner):
     name = "ffn"
     params = {"sigma": SIGMA, "learning_rate": Param(0, 0.1, limits=(0, 10))}
     draws = 1
-    screen_points = 12
+    screen_points = 16
 
     # States are transposed views: in memory the units come last, which makes the products several times faster.
 
