@@ -15,6 +15,8 @@ from cogfit.paradigms.preferences.units import anywhere, n_distinct, span_of
 from cogfit.paradigms.risk.gambles import domains, expected_values, gambles_of, ranked
 
 POSITIVE = (0.001, np.inf)
+LARGEST_LOG_UTILITY, STEEPEST_WEIGHTING = 300.0, 100.0
+"""Only a slope on a column takes a search this far, where the powers would overflow."""
 # The defaults are the medians of Tversky and Kahneman; the priors are centred on no effect.
 CURVATURE = {"curvature": replace(magnitude(0.05, 2, 1, 0.4), default=0.88)}
 LOSS_AVERSION = {"loss_aversion": replace(magnitude(0.1, 10, 1, 0.8), default=2.25)}
@@ -129,9 +131,8 @@ class ExpectedUtility(Valuing):
     shape = CURVATURE
 
     def utility(self, p: Values, log_size: Array, is_gain: Array, is_loss: Array) -> Array:
-        return np.asarray(
-            np.exp(p.curvature * log_size) * (is_gain - getattr(p, "loss_aversion", 1) * is_loss)
-        )
+        size = np.exp(np.minimum(p.curvature * log_size, LARGEST_LOG_UTILITY))
+        return np.asarray(size * (is_gain - getattr(p, "loss_aversion", 1) * is_loss))
 
     def values(self, p: Values, trial: Stimulus) -> Array:
         *outcomes, chances = trial.about_stimuli(_outcomes).take(trial.rows, axis=-1)
@@ -197,7 +198,8 @@ class Cumulative(Prospect):
         log_size, is_gain, is_loss, *ranks = trial.about_stimuli(_ranks, self.transformed).take(
             trial.rows, axis=-1
         )
-        weights = self.weighted(p, p.weighting_gain + (p.weighting_loss - p.weighting_gain) * is_loss, ranks)
+        gain, loss = (np.minimum(each, STEEPEST_WEIGHTING) for each in (p.weighting_gain, p.weighting_loss))
+        weights = self.weighted(p, gain + (loss - gain) * is_loss, ranks)
         weights[:, 1:] -= weights[:, :-1] * (is_loss[:, 1:] == is_loss[:, :-1])
         return np.asarray((self.utility(p, log_size, is_gain, is_loss) * weights).sum(axis=1))
 

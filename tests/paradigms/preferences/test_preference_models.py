@@ -141,6 +141,15 @@ def test_one_person_in_other_units_moves_nobodys_evidence(study):
     assert np.allclose(usual, other, atol=0.02)
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("name", ["eu+curvature@x", "cpt+weighting_gain@x", "cpt-prelec+weighting_loss@x"])
+def test_a_slope_on_an_exponent_does_not_overflow(name):
+    frame = get_model("cpt").simulate(sample_trials(Gambles(), 1, 1))
+    trials = read_trials(frame.assign(x=np.random.default_rng(0).normal(size=len(frame))))
+    sloped, plain = (cogfit.fit(trials, each).log_likelihood for each in (name, name.partition("+")[0]))
+    assert (sloped > plain - 1e-3).all()
+
+
 def test_a_gain_varies_with_the_curvature_in_its_unit():
     frame = simulated(Gambles(30), "eu", 1).assign(half=lambda frame: frame["trial"] % 2)
     assert {"inverse_temperature[0]", "curvature[1]"} < set(cogfit.fit(frame, "eu+curvature~half").parameters)
