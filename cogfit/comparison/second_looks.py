@@ -55,7 +55,7 @@ class SecondLooks:
 
     def scrutiny(self) -> Scrutiny:
         fitted, approximation = self.fitted, None
-        if (is_thin := has_thin_folds(fitted)) or fitted.criterion in CRITERIA:
+        if fitted.criterion in (*CRITERIA, "cv"):
             # By the ids, so that a sample depends neither on the file's order nor on the data.
             place = np.array(
                 [zlib.crc32(name.encode(errors="replace")) for name in fitted.trials.participants]
@@ -73,7 +73,7 @@ class SecondLooks:
             },
             approximation,
             self._preference if fitted.criterion in CRITERIA else None,
-            fitted.log_evidence_by("bic").to_numpy() if is_thin else None,
+            fitted.log_evidence_by("bic").to_numpy() if has_thin_folds(fitted) else None,
             Adaptation(self._prior_gains, self._contains)
             if approximation or fitted.criterion == "integrated"
             else None,

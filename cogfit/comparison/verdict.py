@@ -67,7 +67,7 @@ class Challenge:
             return f"the priors may have made {finding}: by the marginal likelihood{whom} under fitted priors"
         flaw = f"{self.subject.upper()}'s charge for parameters"
         if self.subject == "cv":
-            flaw = "cross-validation's estimates from so few trials"
+            flaw = "cross-validation's estimates from part of the trials"
         return f"{flaw} may have made {finding}: by {self.instead}{whom}"
 
 

@@ -48,9 +48,18 @@ def test_cross_validation_on_few_trials_names_no_wrong_model():
     result = cogfit.compare(frame, ["wsls", "rw"], evidence="cv")
     assert result.group.pxp[1] > 0.95
     assert (result.conclusive, result.finding.reason) == (False, "approximation")
-    assert "so few trials may have made that lead: by BIC, wsls leads" in result.verdict
+    assert "part of the trials may have made that lead: by BIC, wsls leads" in result.verdict
     assert any("few trials" in warning for warning in result.warnings)
     assert not second_looks.has_thin_folds(cogfit.compare(people(rw=2), ["wsls", "rw"], evidence="cv"))
+
+
+def test_a_lead_by_cross_validation_must_hold_by_the_marginal_likelihood_however_many_trials():
+    result = cogfit.compare(
+        people(cogfit.Bandit("reversal", trials=200), rw=6), ["rw", "rw+lapse"], evidence="cv"
+    )
+    challenges = second_looks.SecondLooks(result).scrutiny().challenges(np.array([True, False, False]))
+    assert not second_looks.has_thin_folds(result)
+    assert Challenge(Reason.APPROXIMATION, "cv") in [challenge for challenge, *_ in challenges]
 
 
 def test_priors_that_happen_to_suit_the_people_name_no_wrong_model():
