@@ -110,6 +110,7 @@ COMMON = (
     *RESPONDING,
     RT,
     DEADLINE,
+    Role("min_rt", "text", "The shortest time that is scored, in the times' unit.", metavar="EXPR"),
     Role("rt_unit", "text", "{}; by default, the times' size tells.", metavar="UNIT", words=("s", "ms")),
     Role("group", "column", "Each participant's group.", ("participant_group",), shares_columns=True),
     Role("missing", "repeated", "A code for a missed response, or COLUMN=CODE for any column.", metavar="CODE"),

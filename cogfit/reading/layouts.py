@@ -16,7 +16,7 @@ REASSIGNING = ("episode", "trial", "ignore")
 """A layout yields to these only where they name one of its own columns."""
 BESIDE = frozenset([
     "paradigm", "participant", "group", "where", "missing", "derive", "keep", "sheet", "variable", "decimal",
-    "forced", "feedback", "genuine", "rt", "rt_unit", "deadline", *REASSIGNING,
+    "forced", "feedback", "genuine", "rt", "rt_unit", "deadline", "min_rt", *REASSIGNING,
 ])  # fmt: skip
 """Any other flag shows that the user has a reading of their own in mind."""
 

@@ -11,8 +11,8 @@ from cogfit.core.responses import CHOICE
 from cogfit.core.text import counted, listed, printable
 from cogfit.core.trials import Trials
 from cogfit.reading.advice import entries, in_expression, marking_missing
+from cogfit.reading.anticipations import stated_limit, too_fast
 from cogfit.reading.column import Column
-from cogfit.reading.expressions import Expression
 from cogfit.reading.extremes import evident_codes
 from cogfit.reading.flags import DEADLINE, NONE, RT, Role
 from cogfit.reading.names import matching
@@ -22,9 +22,6 @@ SURELY_SECONDS, SURELY_MILLISECONDS = 20.0, 100.0
 FASTEST_MEDIAN, SLOWEST_MEDIAN = 0.02, 300.0
 SLOW_FACTOR, NEVER_SLOW = 10.0, 5.0
 """A time is left out if it is this many times its participant's median, and longer than so many seconds."""
-FENCE, NEVER_FAST = 2.5, 0.3
-"""Or if it is shorter than so many seconds, and its log lies this many times as far below its participant's first
-quartile as that does below the median."""
 MANY_LOST, EDGE, FEWEST_AT_EDGE = 0.02, 0.05, 5
 """A deadline is assumed if it costs this share of trials, and times still occur in this last share of the range."""
 FEW_EXCLUDED = 0.5
@@ -51,7 +48,7 @@ def with_times(trials: Trials) -> Trials:
     medians = pd.Series(known).groupby(owner).transform("median").to_numpy()
     units = _units(column, medians, trials.reading.spec.get("rt_unit"))
     slow = known > np.maximum(SLOW_FACTOR * medians, NEVER_SLOW * units)
-    fast = _anticipations(known, owner, medians, NEVER_FAST * units)
+    fast, why_fast = too_fast(trials, column, known, medians, units)
     seconds = np.where(slow | fast, np.nan, known / units)
     deadlines, guess = _deadlines(trials, seconds, units)
     late = np.zeros(len(seconds), dtype=bool) if deadlines is None else seconds >= deadlines
@@ -62,7 +59,7 @@ def with_times(trials: Trials) -> Trials:
     excluded = {
         "missing, zero or negative": (scored & np.isnan(known)).sum(),
         f"over {NEVER_SLOW:g} s and {SLOW_FACTOR:g} times the participant's median": slow.sum(),
-        f"under {NEVER_FAST:g} s and far below the participant's others": fast.sum(),
+        why_fast: fast.sum(),
         "at or after the deadline": late.sum(),
     }
     remarks += [f"{counted(int(n), 'time')} {why}" for why, n in excluded.items() if n]
@@ -84,21 +81,9 @@ def with_times(trials: Trials) -> Trials:
     )
 
 
-def _anticipations(times: Array, owner: Array, medians: Array, at_most: Array) -> Array:
-    """A few anticipations outweigh the contaminants' thin density, and pull the non-decision time to 0."""
-    # The fence comes down from above, since many anticipations would take the quartile with them.
-    early = times < np.minimum(medians, at_most)
-    while True:
-        own = pd.Series(np.where(early, np.nan, times)).groupby(owner)
-        first, median = (own.transform("quantile", level).to_numpy() for level in (0.25, 0.5))
-        if np.array_equal(still := early & (times < first * (first / median) ** FENCE), early):
-            return early
-        early = still
-
-
 def _deadlines(trials: Trials, seconds: Array, units: Array) -> tuple[Array | None, list[str]]:
     """(rows,) in the user's order, and the assumption if it is one."""
-    table, timed = trials.table, ~np.isnan(seconds)
+    timed = ~np.isnan(seconds)
     if not timed.any():
         return None, []
     usual = map(in_expression, _usual(trials, DEADLINE))
@@ -107,7 +92,7 @@ def _deadlines(trials: Trials, seconds: Array, units: Array) -> tuple[Array | No
         return _evident_deadline(trials, seconds)
     if stated.casefold() == NONE:
         return None, []
-    column = table.new_column("--deadline", Expression(stated, "--deadline").cells(replace(table), []))
+    column = stated_limit(trials, "--deadline", stated)
     deadlines = column.numbers(timed) / units
     if (lacking := timed & ~np.isfinite(deadlines)).any():
         raise column.error(

@@ -174,13 +174,30 @@ def test_times_that_are_all_quick_are_no_anticipations():
     assert not np.isnan(read(CLEAN.assign(rt=CLEAN["rt"] / 10), rt="rt").times).any()
 
 
-@pytest.mark.parametrize("one_in", [15, 3])
-def test_anticipations_leave_the_non_decision_time(one_in):
-    early = np.random.default_rng(0).uniform(0.1, 0.24, len(CLEAN))
-    trials = read(CLEAN.assign(rt=CLEAN["rt"].mask(CLEAN["trial"] % one_in == 0, early)), rt="rt")
-    assert "times under 0.3 s" in trials.reading.roles["times"]
-    assert (CLEAN["trial"][np.isnan(trials.times)] % one_in == 0).all()
+def anticipating(one_in):
+    early = np.random.default_rng(0).uniform(0.1, 0.22, len(CLEAN))
+    return CLEAN.assign(rt=CLEAN["rt"].mask(CLEAN["trial"] % one_in == 0, early))
+
+
+@pytest.mark.parametrize(("one_in", "flags"), [(25, {}), (3, {"min_rt": 0.25})])
+def test_anticipations_leave_the_non_decision_time(one_in, flags):
+    trials = read(anticipating(one_in), rt="rt", **flags)
+    assert np.array_equal(np.isnan(trials.times), CLEAN["trial"] % one_in == 0)
     np.testing.assert_allclose(cogfit.fit(trials, "ddm").parameters["non_decision"], 0.35, atol=0.04)
+
+
+def test_many_early_times_may_be_a_fast_condition_so_the_user_decides():
+    frame = anticipating(3).assign(rt=lambda frame: (1000 * frame["rt"]).round())
+    with pytest.raises(DataError, match=r'--min-rt "250".*fast condition, add --min-rt "0"'):
+        read(frame, rt="rt")
+    assert not np.isnan(read(frame, rt="rt", min_rt=0).times).any()
+    with pytest.raises(DataError, match="same unit as the times"):
+        read(frame, rt="rt", min_rt=0.25)
+
+
+def test_a_coarse_clock_makes_no_anticipations():
+    quick = np.random.default_rng(0).lognormal(np.log(0.3), 0.1, len(CLEAN))
+    assert not np.isnan(read(CLEAN.assign(rt=(quick * 20).round() / 20), rt="rt").times).any()
 
 
 def test_a_deadline_is_found_and_mere_misses_are_not():
