@@ -25,6 +25,7 @@ from cogfit.fitting.maximum_likelihood import maximum_likelihood
 from cogfit.fitting.space import Space
 from cogfit.models.hints import per_participant
 
+CHECKED_BY_MARGINAL = (*CRITERIA, "cv")
 UNFINISHED_SEARCH = 10.0
 """Nats that a search which did not converge is taken to have missed at most."""
 CHECK_ERROR = 0.04
@@ -55,7 +56,7 @@ class SecondLooks:
 
     def scrutiny(self) -> Scrutiny:
         fitted, approximation = self.fitted, None
-        if fitted.criterion in (*CRITERIA, "cv"):
+        if fitted.criterion in CHECKED_BY_MARGINAL:
             # By the ids, so that a sample depends neither on the file's order nor on the data.
             place = np.array(
                 [zlib.crc32(name.encode(errors="replace")) for name in fitted.trials.participants]

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 
 from cogfit.comparison.compare import Comparison
-from cogfit.comparison.evidence import CRITERIA, DECISIVE
+from cogfit.comparison.evidence import DECISIVE
 from cogfit.comparison.scrutiny import MOST_INTEGRATED
-from cogfit.comparison.second_looks import has_thin_folds, sensitive_settings
+from cogfit.comparison.second_looks import CHECKED_BY_MARGINAL, has_thin_folds, sensitive_settings
 from cogfit.comparison.verdict import CONCLUSIVE, SETTING_FACTOR
 from cogfit.core.text import joined
 from cogfit.core.trials import Trials
@@ -72,14 +72,13 @@ def selection_sentences(cite: Citations, result: Comparison, stated_priors: str)
     )
     if len(selection.log_evidence) > 1 and (result.n_integrated or result.criterion == "integrated"):
         sentences.append(
-            "The model also had to stay ahead when each participant's marginal likelihood was computed under "
-            "priors that were fitted to the other participants by expectation maximisation."
+            "A lead also had to hold when each participant's marginal likelihood was computed under priors that "
+            "were fitted to the other participants by expectation maximisation. Over a model that contained the "
+            "leader, a narrow lead was then enough."
         )
     if has_thin_folds(result):
         sentences.append(
-            "Since the folds left few trials to estimate from, a lead also had to hold under BIC and under the "
-            f"marginal likelihood, which was integrated numerically for up to {MOST_INTEGRATED} participants, "
-            "with the priors truncated to the ranges."
+            "Since the folds left few trials to estimate from, a lead had to hold under BIC too."
         )
     sentences.append(f"Pseudo-R² is {result.trials.kind.pseudo_r2_meaning}.")
     if bms := selection.family_bms:
@@ -125,9 +124,10 @@ def survival_sentences(
         )
         tests.append(f"at {SETTING_FACTOR} times the value of {phrase(name, owner)}")
     sentences = [f"A lead counted only if it also held {joined(tests)}."]
-    if criterion in CRITERIA:
+    if criterion in CHECKED_BY_MARGINAL:
+        cause = "cross-validation" if criterion == "cv" else f"{criterion.upper()}'s approximation"
         sentences.append(
-            f"Where {criterion.upper()}'s approximation could have made it, it had to hold under the marginal "
+            f"Where {cause} could have made it, it had to hold under the marginal "
             f"likelihood too, which was integrated numerically for up to {MOST_INTEGRATED} participants."
         )
         priors = listed_priors(map(with_priors_in_bounds, fits.values())) if with_priors else ""

@@ -14,6 +14,7 @@ from cogfit.comparison.lead import Contest
 from cogfit.comparison.scrutiny import Approximation, Scrutiny
 from cogfit.comparison.selection import select
 from cogfit.comparison.verdict import Challenge, Reason, Verdict
+from cogfit.report.methods import Methods
 
 NESTED = ["rw", "rw+lapse", "rw-dual"]
 RANGES = {"inverse_temperature": (3, 10), "lapse": (0.1, 0.3)}
@@ -42,9 +43,13 @@ def test_bic_alone_does_not_make_everybody_a_simple_learner(truth):
     assert "by the marginal likelihood" in result.verdict
 
 
+def briefly_tested(name, truth, count=150, trials=10):
+    design = cogfit.sample_trials(cogfit.Bandit("reversal", trials=trials), 1, count, 1)
+    return cogfit.get_model(name).simulate(design, truth, 1)
+
+
 def test_cross_validation_on_few_trials_names_no_wrong_model():
-    design = cogfit.sample_trials(cogfit.Bandit("reversal", trials=10), 1, 150, 1)
-    frame = cogfit.get_model("wsls").simulate(design, {"stay_after_win": 0.95, "shift_after_loss": 0.7}, 1)
+    frame = briefly_tested("wsls", {"stay_after_win": 0.95, "shift_after_loss": 0.7})
     result = cogfit.compare(frame, ["wsls", "rw"], evidence="cv")
     assert result.group.pxp[1] > 0.95
     assert (result.conclusive, result.finding.reason) == (False, "approximation")
@@ -60,11 +65,11 @@ def test_a_lead_by_cross_validation_must_hold_by_the_marginal_likelihood_however
     challenges = second_looks.SecondLooks(result).scrutiny().challenges(np.array([True, False, False]))
     assert not second_looks.has_thin_folds(result)
     assert Challenge(Reason.APPROXIMATION, "cv") in [challenge for challenge, *_ in challenges]
+    assert "Where cross-validation could have made it" in " ".join(Methods(result).paragraphs)
 
 
 def test_priors_that_happen_to_suit_the_people_name_no_wrong_model():
-    design = cogfit.sample_trials(cogfit.Bandit("reversal", trials=10), 1, 150, 1)
-    frame = cogfit.get_model("wsls").simulate(design, {"stay_after_win": 0.9, "shift_after_loss": 0.55}, 1)
+    frame = briefly_tested("wsls", {"stay_after_win": 0.9, "shift_after_loss": 0.55})
     result = cogfit.compare(frame, ["wsls", "rw"], evidence="integrated")
     assert result.group.pxp[1] > 0.99
     assert (result.conclusive, result.finding.reason) == (False, "priors")
@@ -72,9 +77,8 @@ def test_priors_that_happen_to_suit_the_people_name_no_wrong_model():
 
 
 def test_the_default_verdict_is_checked_against_other_priors_too():
-    design = cogfit.sample_trials(cogfit.Bandit("reversal", trials=20), 1, 100, 1)
     truth = {"learning_rate": 0.4, "inverse_temperature": 14, "lapse": 0.2}
-    result = cogfit.compare(cogfit.get_model("rw+lapse").simulate(design, truth, 1), ["rw", "rw+lapse"])
+    result = cogfit.compare(briefly_tested("rw+lapse", truth, 100, 20), ["rw", "rw+lapse"])
     assert (result.leader, result.finding.reason) == ("rw", "priors")
     assert result.finding.otherwise.leader == "rw+lapse"
 
