@@ -1,9 +1,10 @@
 """From values to choice probabilities, and from those to choices."""
 
+import math
 from typing import Protocol
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import erfcx, ndtr
 
 from cogfit.core.arrays import Array
 
@@ -39,6 +40,11 @@ def tilted(probabilities: Array, log_odds: Array) -> Array:
     weights = probabilities * np.exp(log_odds)
     weights /= np.add.reduce(weights, axis=-2, keepdims=True)
     return np.asarray(weights)
+
+
+def inverse_mills(z: Array) -> Array:
+    """The normal density over the normal distribution function, stable in both tails."""
+    return math.sqrt(2 / math.pi) / erfcx(-z * math.sqrt(0.5))
 
 
 def probit(z: Array) -> Array:

@@ -116,7 +116,7 @@ def _across_jumps(model: Model, trials: Trials, jobs: Jobs, space: Space, seed: 
         return None
 
     def profile(job: Array, values: Array) -> Maximum:
-        held = Jobs(jobs.who[job], {**jobs[job].held, name: values})
+        held = jobs[job].holding({name: values})
         return _by_newton(model, trials, held, rest, seed, [], SINGLE_PEAK_SCREEN, EXACT)
 
     job, values, others = peaks_across_jumps(profile, len(jobs), space.continuous[name])
@@ -198,7 +198,7 @@ def _guesses(
     neutral = {name: value for name, value in model.hints.neutral.items() if name in space.continuous}
     if neutral and (smaller := space.nested(neutral)):
         at = {name: np.full(len(jobs), value) for name, value in neutral.items()}
-        found = search(model, trials, Jobs(jobs.who, {**jobs.held, **at}), smaller, seed)
+        found = search(model, trials, jobs.holding(at), smaller, seed)
         guesses.append(space.to_cube(smaller.from_cube(found.point) | at))
     return guesses
 
@@ -215,6 +215,6 @@ def _choices_first(
         (model, trials, learning),
     ):
         if (part := space.nested(dict.fromkeys(others, 0.0))) and part.continuous:
-            found = search(version, data, Jobs(jobs.who, {**jobs.held, **values}), part, seed)
+            found = search(version, data, jobs.holding(values), part, seed)
             values |= part.from_cube(found.point)
     return space.to_cube(values)

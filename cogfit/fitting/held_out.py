@@ -79,10 +79,7 @@ def held_out_predictions(trials: Trials, validated: Sequence[Problem]) -> tuple[
 def _estimates(problem: Problem) -> Arrays:
     model, trials, space, n = problem.model, problem.trials, problem.space, len(problem.members)
     settings = (len(space.continuous), screen_size(model, space))
-    estimates, converged = (
-        np.tile([param.value for param in model.params.values()], (n, FOLDS, 1)).astype(float),
-        np.ones(n, dtype=bool),
-    )
+    estimates, converged = np.zeros((n, FOLDS, len(model.params))), np.ones(n, dtype=bool)
     for fold, (training, test) in enumerate(folds(trials)):
         if not test.any():
             continue

@@ -38,6 +38,9 @@ class Jobs:
             held[name] = np.tile(param.defaults(trials.identities(participants)), len(combinations))
         return cls(np.tile(participants, len(combinations)), held)
 
+    def holding(self, values: Mapping[str, Array]) -> "Jobs":
+        return Jobs(self.who, {**self.held, **values})
+
     def __len__(self) -> int:
         return len(self.who)
 
@@ -113,7 +116,7 @@ def scorers(
         offset = offsets_of(n_rows[block])[:-1] - first_row[own.who]
         yield (
             block,
-            Scorer(model, _Replay(model, table), trials, Jobs(own.who, {**own.held, OFFSET: offset}), seed),
+            Scorer(model, _Replay(model, table), trials, own.holding({OFFSET: offset}), seed),
         )
 
 

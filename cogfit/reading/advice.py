@@ -6,8 +6,9 @@ written by its code, as in ``\x24`` for a dollar sign, and cogfit reads it back.
 
 import ast
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from keyword import iskeyword
+from typing import Any
 
 from cogfit.core.text import flag
 
@@ -33,6 +34,10 @@ def as_entry(text: str) -> str:
 
 def uncoded(text: str) -> str:
     return _CODE.sub(lambda match: "," if match[1] == "," else chr(int(match[1][1:], 16)), text)
+
+
+def ignored_names(spec: Mapping[str, Any]) -> list[str]:
+    return [name for entry in spec.get("ignore", []) for name in entries(entry)]
 
 
 def entries(text: str) -> list[str]:

@@ -10,7 +10,7 @@ from cogfit.core.errors import DataError
 from cogfit.core.responses import CHOICE
 from cogfit.core.text import counted, listed, printable
 from cogfit.core.trials import Trials
-from cogfit.reading.advice import entries, in_expression, marking_missing
+from cogfit.reading.advice import ignored_names, in_expression, marking_missing
 from cogfit.reading.anticipations import stated_limit, too_fast
 from cogfit.reading.column import Column
 from cogfit.reading.extremes import evident_codes
@@ -126,7 +126,7 @@ def _evident_deadline(trials: Trials, seconds: Array) -> tuple[Array | None, lis
 
 def _usual(trials: Trials, role: Role) -> list[str]:
     """The columns with a usual name for it, but for those that are ignored."""
-    ignored = [name.strip() for entry in trials.reading.spec.get("ignore", []) for name in entries(entry)]
+    ignored = ignored_names(trials.reading.spec)
     return [name for name in matching(trials.table.names, role.usual) if not matching([name], ignored)]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from cogfit.core.arrays import Array
-from cogfit.core.links import probit
+from cogfit.core.links import inverse_mills, probit
 
 NARROWEST = 1e-5
 """A range of standardised rates is widened to this, which stands for its limit to ten digits."""
@@ -30,7 +30,7 @@ def arrival(
     # Everything is relative to this exponent, which would underflow just after the non-decision time.
     scale = -(np.minimum(near, 0) ** 2) / 2
     at_far, at_near = (np.exp(-each * each / 2 - scale) / math.sqrt(2 * math.pi) for each in (far, near))
-    below_far, outside = at_far * _mills_ratio(-far), at_near * _mills_ratio(np.abs(near))
+    below_far, outside = at_far / inverse_mills(far), at_near / inverse_mills(-np.abs(near))
     below_near = np.where(near > 0, 1 - outside, outside)
     density = (mean * (below_near - below_far) + side * (at_far - at_near)) / (width * time)
     tail = (near * below_near + at_near - far * below_far - at_far) / width * np.exp(scale)
@@ -38,11 +38,6 @@ def arrival(
     beyond = np.where(middle > 0, positive, negative)
     with np.errstate(divide="ignore"):
         return np.log(density.clip(0) / positive) + scale, (side * (tail - beyond)).clip(0) / positive
-
-
-def _mills_ratio(z: Array) -> Array:
-    """The normal distribution's upper tail over its density."""
-    return math.sqrt(math.pi / 2) * special.erfcx(z / math.sqrt(2))
 
 
 def log_density(

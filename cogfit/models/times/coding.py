@@ -7,7 +7,7 @@ from cogfit.core.arrays import Array
 from cogfit.core.errors import DataError
 from cogfit.core.text import quoted
 from cogfit.core.trials import Trials
-from cogfit.reading.advice import entries, naming
+from cogfit.reading.advice import ignored_names, naming
 from cogfit.reading.names import matching
 
 MOST_LEVELS, FEWEST_TRIALS = 40, 30
@@ -22,9 +22,7 @@ def refuse_unmodelled_stimulus(trials: Trials) -> None:
         return
     if any(_reverses(trials, column) for column in trials.columns.values()):
         return
-    ignored = matching(
-        table.names, [spec["rt"], *(name for entry in spec.get("ignore", []) for name in entries(entry))]
-    )
+    ignored = matching(table.names, [spec["rt"], *ignored_names(spec)])
     for name in table.names:
         if name not in ignored and (column := table.shared(name)) is not None:
             values = np.empty(trials.n_rows)

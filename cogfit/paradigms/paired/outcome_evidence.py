@@ -6,9 +6,10 @@
 import math
 
 import numpy as np
-from scipy.special import erfcx, log_ndtr, logsumexp, ndtr, softmax
+from scipy.special import log_ndtr, logsumexp, ndtr, softmax
 
 from cogfit.core.arrays import Array
+from cogfit.core.links import inverse_mills
 from cogfit.core.trials import Design
 from cogfit.paradigms.paired.environment import told_weights
 
@@ -45,11 +46,6 @@ def distinct_tasks(design: Design) -> Array:
 def weight_draws(n_cues: int, told: str) -> Array:
     normal = np.random.default_rng(0).standard_normal((n_cues, WEIGHT_DRAWS // 2))
     return told_weights(np.hstack([normal, -normal]), told)
-
-
-def inverse_mills(z: Array) -> Array:
-    """The normal density over the normal distribution function, stable in both tails."""
-    return math.sqrt(2 / math.pi) / erfcx(-z * math.sqrt(0.5))
 
 
 def filtered(pairs: Array, told: str, noises: tuple[float, ...]) -> tuple[Array, Array]:

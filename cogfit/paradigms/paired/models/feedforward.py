@@ -8,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from cogfit.core.arrays import Array
-from cogfit.core.links import probit
+from cogfit.core.links import inverse_mills, probit
 from cogfit.core.params import Param
 from cogfit.core.protocol import State, Stimulus, Trial, Values, once_per_step
 from cogfit.networks.cell import MAX_LOG_SD, NUMPY
 from cogfit.paradigms.paired.models.feedback import SIGMA, FeedbackLearner, winner_sign
 from cogfit.paradigms.paired.network import lead
-from cogfit.paradigms.paired.outcome_evidence import inverse_mills
 
 UNITS = 128
 

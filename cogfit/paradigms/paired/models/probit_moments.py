@@ -11,8 +11,8 @@ from functools import cache
 import numpy as np
 
 from cogfit.core.arrays import Array
+from cogfit.core.links import inverse_mills
 from cogfit.paradigms.paired.models.splines import Table
-from cogfit.paradigms.paired.outcome_evidence import inverse_mills
 
 
 def log_moments(mean: Array, variance: Array) -> tuple[Array, Array, Callable[[], list[Array]]]:

@@ -11,9 +11,9 @@ import numpy as np
 
 from cogfit.core.arrays import Array
 from cogfit.core.errors import ModelError
+from cogfit.core.links import inverse_mills
 from cogfit.paradigms.paired.models.probit_moments import bend_at, log_moments
 from cogfit.paradigms.paired.models.splines import Table
-from cogfit.paradigms.paired.outcome_evidence import inverse_mills
 
 TOLERANCE = 1e-6
 MAX_ITERATIONS = 500
