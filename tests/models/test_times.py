@@ -179,9 +179,13 @@ def anticipating(one_in):
     return CLEAN.assign(rt=CLEAN["rt"].mask(CLEAN["trial"] % one_in == 0, early))
 
 
-@pytest.mark.parametrize(("one_in", "flags"), [(25, {}), (3, {"min_rt": 0.25})])
-def test_anticipations_leave_the_non_decision_time(one_in, flags):
+@pytest.mark.parametrize(
+    ("one_in", "flags", "remark"),
+    [(25, {}, "times under 0.3 s"), (3, {"min_rt": 0.25}, "times under --min-rt")],
+)
+def test_anticipations_leave_the_non_decision_time(one_in, flags, remark):
     trials = read(anticipating(one_in), rt="rt", **flags)
+    assert remark in trials.reading.roles["times"]
     assert np.array_equal(np.isnan(trials.times), CLEAN["trial"] % one_in == 0)
     np.testing.assert_allclose(cogfit.fit(trials, "ddm").parameters["non_decision"], 0.35, atol=0.04)
 
